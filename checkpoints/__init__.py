@@ -1,0 +1,1 @@
+"""What is stored: checkpoints, transcripts, locks and format versions."""

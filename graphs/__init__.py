@@ -1,0 +1,1 @@
+"""Wiring: the supervisor graph and the applications."""

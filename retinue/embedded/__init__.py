@@ -1,0 +1,1 @@
+"""The model that serves when no endpoint is set. It chooses and fills in; it does not compose."""

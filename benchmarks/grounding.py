@@ -21,8 +21,8 @@ POLICY = DATA / "retail" / "policy.md"
 # Amounts are found without the check's own reader, so that one which it overlooks counts as a miss.
 AMOUNT = re.compile(r"(?<=\$)\d+(?:,\d{3})*(?:\.\d+)?|(?<![\w.,$])\d+(?:,\d{3})*\.\d\d(?![\w%]|\.\d)")
 
-# Replies whose arithmetic is wrong, by (conversation, message), with the wrong figures. Model-labelled.
-MISTAKES: dict[tuple[int, int], set[str]] = {}
+# Replies that really are wrong, by (conversation, message), with the wrong figures. Model-labelled.
+MISTAKES = {(42, 23): {"#W8367380-CNL", "#W1242543-CNL"}}
 
 
 @dataclass

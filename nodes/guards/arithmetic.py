@@ -8,17 +8,22 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, combinations, islice, product
+from itertools import accumulate, chain, combinations, islice, product
+from typing import Literal
 
-from retinue.nodes.guards.figure_evidence import Evidence
+from retinue.nodes.guards.figure_evidence import Evidence, any_between
 from retinue.nodes.guards.figures import CENT, ONE, SMALL_COUNT
 
-_NEAR = 50 * ONE
-"""How far to each side of a figure its rivals are counted."""
-_RIVALS = 300
-"""Of the 10,000 amounts in cents that are near, how many may be results."""
-_WHOLE_RIVALS = 10
-"""Of the 100 amounts that are near and a whole number away, how many may be results."""
+Claim = Literal["none", "result", "balance"]
+"""What the words around a figure say it is."""
+
+_NEAR = 50
+_RIVALS = (300, 10)
+"""How many may be results: of the 10,000 amounts in cents near a figure, and of the 100 a whole number away."""
+_FEW_RIVALS = (40, 4)
+"""The same, for a figure that is rounded or is not presented as a result."""
+_MANY_RIVALS = (500, 12)
+"""The same, where the text shows no operand and so every one has to be guessed."""
 _FAMILY = 4000
 _OPERANDS = 60
 _BASKET = 8
@@ -34,54 +39,65 @@ class Arithmetic:
     def __init__(self, evidence: Evidence, shown: Sequence[int], named: set[str], counts: set[int], money: bool):
         self._evidence, self._named, self._money = evidence, named, money
         self._shown = [value for value in shown if value][-_OPERANDS:]
-        self._counts = counts
-        self._families: dict[bool, list[list[int]]] = {}
+        self._counts = sorted(counts)
+        self._built: dict[bool, tuple[list[list[int]], Iterator[Iterable[int]]]] = {}
 
-    def reaches(self, low: int, high: int, *, is_balance: bool) -> bool:
-        """Return whether a result lies from `low` to `high`, in a family too sparse for that to be chance."""
-        if is_balance not in self._families:
-            self._families[is_balance] = [
-                sorted({abs(value) for value in islice(family, _FAMILY)}) for family in self._results(is_balance)
-            ]
-        middle, width = (low + high) // 2, max(high - low, CENT)
-        near = max(_NEAR, 50 * width)
-        rivals: set[int] = set()
-        for family in self._families[is_balance]:
-            results = family[bisect_left(family, middle - near) : bisect_right(family, middle + near)]
-            widened = rivals.union((value - middle + width // 2) // width for value in results)
-            stride = max(ONE // width, 1)
-            if len(widened) > _RIVALS or sum(rival % stride == 0 for rival in widened) > _WHOLE_RIVALS:
-                continue
-            if any(low <= value <= high for value in results):
-                return True
-            rivals = widened
-        return False
+    def reaches(self, value: int, low: int, high: int, claim: Claim) -> bool:
+        """Return whether `value`, or what rounds to it from `low` to `high`, is a result that chance would not give."""
+        if not any(any_between(family, low, high) for family in self._families(claim)):
+            return False
+        is_likely = claim != "none" or len(self._pool) <= _BASKET
+        limits = _FEW_RIVALS if not is_likely else _RIVALS if self._shown else _MANY_RIVALS
+        if _is_sparse_hit(self._families(claim), value, min(high - low, CENT) or 1, *limits):
+            return True
+        is_rounded = high - low > CENT and is_likely
+        return is_rounded and _is_sparse_hit(self._families(claim), (low + high) // 2, high - low, *_FEW_RIVALS)
+
+    def _families(self, claim: Claim) -> Iterator[list[int]]:
+        """Build each family once, and only when those before it have not settled the matter."""
+        is_balance = claim == "balance"
+        built, rest = self._built.setdefault(is_balance, ([], self._results(is_balance)))
+        yield from built
+        for results in rest:
+            built.append(sorted({abs(result) for result in islice(results, _FAMILY)}))
+            yield built[-1]
 
     def _results(self, is_balance: bool) -> Iterator[Iterable[int]]:
         shown, focus = list(dict.fromkeys(self._shown)), self._focus
-        yield _runs(self._shown)
         yield (sum(amounts) for amounts in self._lists)
+        yield _runs(self._shown)
+        in_focus = self._swaps(set(focus))
+        yield chain.from_iterable(in_focus)
         yield _pairs(shown)
-        yield (value * count for value in focus for count in sorted(self._counts))
-        yield _net_changes(self._swaps(set(focus)))
+        yield (value * count for value in focus for count in self._counts)
+        yield _net_changes(in_focus)
         yield _pairs(focus)
-        yield _net_changes(self._swaps(self._recurring.union(focus)))
-        yield (total for basket in self._baskets for total in _subset_sums(basket))
+        in_play = self._swaps(self._recurring.union(focus))
+        yield _net_changes(in_play)
+        parts = [total for basket in self._baskets for total in _subset_sums(basket)]
+        yield parts
         if is_balance:
             yield _shifted(self._balances, shown)
-            yield _shifted(self._balances, _net_changes(self._swaps(self._recurring.union(focus))))
-            yield _shifted(self._balances, [total for basket in self._baskets for total in _subset_sums(basket)])
-        yield (change for changes in self._swaps(None) for change in changes)
+            yield _shifted(self._balances, _net_changes(in_play))
+            yield _shifted(self._balances, parts)
+        totals = [sum(basket) for basket in self._baskets if not self._bought.isdisjoint(basket)]
+        yield _subset_sums(totals[-_BASKET:])
+        touched = [sum(basket) for basket in self._baskets if not self._recurring.isdisjoint(basket)]
+        yield (total + change for change in _net_changes(in_play) for total in touched)
+        yield _shifted(totals, shown)
+        unchosen = self._swaps(None)
+        yield chain.from_iterable(unchosen)
         yield _subset_sums(focus[-12:])
         yield _signed_sums(focus[-7:])
-        pool = list(dict.fromkeys(value for amounts in self._lists for value in amounts))
-        if len(pool) <= _BASKET:
-            yield _pairs(pool)
-            yield (value * count for value in pool for count in sorted(self._stated_counts))
-            yield _subset_sums(pool)
-            yield _shifted([value * count for value in pool for count in sorted(self._stated_counts)], pool)
-        yield _pairs(list(dict.fromkeys(value for basket in self._baskets for value in basket))[-_OPERANDS:])
-        yield _net_changes(self._swaps(None))
+        if len(pool := self._pool) <= _BASKET:
+            multiples = [value * count for value in pool for count in self._stated_counts]
+            yield from (_pairs(pool), multiples, _subset_sums(pool), _shifted(multiples, pool))
+        listed = dict.fromkeys(value for basket in self._baskets for value in basket)
+        items = [value for value in listed if value in self._bought or not self._bought][-_OPERANDS:]
+        yield _pairs(items)
+        if not shown:
+            yield _net_changes(unchosen)
+            yield _subset_sums(items)
 
     @cached_property
     def _lists(self) -> list[list[int]]:
@@ -96,9 +112,14 @@ class Arithmetic:
         return [amounts for amounts in lists if amounts][-_SOURCES:]
 
     @cached_property
-    def _stated_counts(self) -> set[int]:
+    def _pool(self) -> list[int]:
+        return list(dict.fromkeys(value for amounts in self._lists for value in amounts))
+
+    @cached_property
+    def _stated_counts(self) -> list[int]:
         values = (value for source in self._evidence.sources for value in (*source.numbers, *source.measures))
-        return self._counts | {value // ONE for value in values if ONE < value <= SMALL_COUNT and value % ONE == 0}
+        stated = (value // ONE for value in values if ONE < value <= SMALL_COUNT and value % ONE == 0)
+        return sorted({*self._counts, *stated})
 
     @cached_property
     def _focus(self) -> list[int]:
@@ -145,6 +166,29 @@ class Arithmetic:
     def _bought(self) -> set[int]:
         """Amounts in a list that also holds their total, as an order does and a catalogue does not."""
         return {value for amounts in self._lists if len(_without_total(amounts)) < len(amounts) for value in amounts}
+
+
+def follows_from(value: int, neighbours: Sequence[int], counts: Sequence[int]) -> bool:
+    """Return whether a value is worked out from the few beside it, as in one row of a table of any length."""
+    products = (neighbour * count for neighbour in neighbours for count in counts)
+    return any(abs(result) == value for result in chain(_pairs(neighbours), products))
+
+
+def _is_sparse_hit(families: Iterable[list[int]], middle: int, width: int, most: int, most_whole: int) -> bool:
+    """Cut the line around `middle` into cells of `width`, and see whether few are filled when its own is."""
+    near = _NEAR * ONE if width <= CENT else _NEAR * width
+    stride = max(ONE // width, 1)
+    filled: set[int] = set()
+    for family in families:
+        first, last = bisect_left(family, middle - near), bisect_right(family, middle + near)
+        if last - first > 2 * most:
+            continue
+        cells = filled.union((result - middle + width // 2) // width for result in family[first:last])
+        if len(cells) <= most and sum(cell % stride == 0 for cell in cells) <= most_whole:
+            if 0 in cells:
+                return True
+            filled = cells
+    return False
 
 
 def _without_total(amounts: list[int]) -> list[int]:

@@ -130,6 +130,10 @@ class Evidence:
         return [name for name in self.names if "@" in name]
 
     @cached_property
+    def tails(self) -> set[str]:
+        return {name.partition("_")[2] for name in self.names}
+
+    @cached_property
     def endings(self) -> set[str]:
         return {name[-length:] for name in self.names for length in range(3, 9)}
 

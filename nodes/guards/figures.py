@@ -30,10 +30,14 @@ class Figure(NamedTuple):
     names: tuple[str, ...] = ()
     """The readings of an identifier, date or time. For a number, its digits, where they could be an identifier."""
     before: str = ""
-    """The few words that lead up to it."""
+    after: str = ""
+    """With `before`, the few words around it, which say whether it is rounded or worked out."""
 
 
-_NUMBER = r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}(?!\d)|\d{1,18}(?!\d)|(?<![\w.])(?=\.\d))(?:\.\d+(?:e[-+]?\d\d?)?|e[-+]\d\d)?"
+_NUMBER = (
+    r"(?:[1-9]\d{0,2}(?:,\d{3}){1,5}(?!\d)|\d{1,18}(?!\d)|(?<![\w.])(?=\.\d))"
+    r"(?:\.\d++(?:e[-+]?\d\d?)?|e[-+]\d\d)?+"
+)
 _SYMBOL = r"(?:[$€£¥]|\b(?:usd|eur|gbp|cny|rmb|jpy)) ?[-−+]?"
 _MAGNITUDE = r" ?(?:万亿|千万|百万|[亿万]|千(?![克米瓦])|(?:thousand|million|billion|trillion)\b)|(?:k|bn|(?-i:M))\b"
 _FIGURE = re.compile(
@@ -41,13 +45,14 @@ _FIGURE = re.compile(
     r"(?P<email>(?<![\w.+*-])[\w.+*-]{1,64}@[a-z0-9-]{1,63}(?:\.[a-z0-9-]{1,63}){0,5}\.[a-z]{2,24}(?![a-z]))"
     r"|(?P<idiom>\b24/7\b)"
     rf"|(?P<date>{DATE})|(?P<time>{TIME})|(?P<short_date>{SHORT_DATE})"
-    r"|(?P<code>#[a-z0-9]++(?:[-_]++[a-z0-9]++)*+|\d++(?:(?:-\d++){2,}+|(?:\.\d++){2,}+)(?![-\w]))"
+    r"|(?P<code>#[a-z0-9]++(?:[-_]++[a-z0-9]++)*+|\d++(?:(?:-\d++){2,8}+|(?:\.\d++){2,8}+)(?![-\w]))"
     rf"|(?P<numeric>(?P<symbol>{_SYMBOL})?(?P<of_hundred>百分之)?"
     rf"(?:(?P<digits>{_NUMBER})|(?P<numeral>{NUMERAL})(?:(?(of_hundred))|(?= ?(?:{CURRENCY}|{UNIT}|percent))))"
     rf"(?P<magnitude>{_MAGNITUDE}|(?(symbol)[mb]\b|(?!)))?"
     rf"(?:(?P<percent> ?(?:%|per ?cent\b))|(?P<cents> ?cents?\b|¢)| ?(?P<currency>{CURRENCY})"
     r"(?:(?<=[块元])(?P<dimes>[1-9一二三四五六七八九])(?:[毛角]|(?![^\s,.，。!！?？])))?"
-    rf"|(?P<unit>(?=[a-z]){UNIT})|(?(symbol)|(?![a-z0-9]|_[a-z0-9]|-(?!to-)[a-z]{{1,8}}-?\d|-\d{{1,12}}[-_][a-z]))))"
+    rf"|(?P<unit>(?=[a-z]){UNIT}|in\b)|(?(symbol)|(?![a-z0-9]|_[a-z0-9]"
+    rf"|-(?!to-)[a-z]{{1,8}}-?\d|(?:-\d{{3,12}}){{1,3}}-[a-z]))))"
     r"|(?P<word>[a-z0-9]++(?:[-_]++[a-z0-9]++)*+)",
     re.IGNORECASE | re.ASCII,
 )
@@ -67,9 +72,12 @@ _WIDE_COMMA = re.compile(r"(?<=[０-９])，(?=[０-９]{3})")
 _KEY = re.compile(r"""(?:["']([^"'\n]{1,48})["'] ?:|\b(\w+_\w+) ?[:=]|\b(\w+)=)[\s\["'+-]*$""")
 _SIBLING = re.compile(r"""["']?(?:,\s*|、| and | or )["'-]?""")
 _ID_CUE = re.compile(
-    r"(?:\b(?:ids?|order|item|invoice|ticket|account|tracking|number|no\.|code|zip|postcode|phone|sku|suite|apt|room)"
-    r"|订单|号码?|邮编|电话|手机)(?: is|是|为)?[\s:*`\"'(]*$",
+    r"(?:\b(?:order|item|invoice|ticket|account|tracking|no\.|suite|apt|room)|订单"
+    r"|(?:\b(?:ids?|number|code|zip|postcode|phone|sku)|号码?|邮编|电话|手机)(?: is|是|为)?)[\s:*`\"'(]*$",
     re.IGNORECASE,
+)
+_MONEY_CUE = re.compile(
+    r"(?:\b(?:price|fee|balance|cost)(?: is|:)|(?:[金余]额|[价费]|价格)[:是为])[ *]*$", re.IGNORECASE
 )
 _ENDING_CUE = re.compile(
     r"(?:(?:\bend(?:ing|s)(?: in| with)?|\blast[ _](?:four|4)(?: digits)?(?: are| is)?|尾号[是为]?|[后末][四4]位[是为]?)"
@@ -114,7 +122,7 @@ def read_figures(text: str, role: Role = "unknown") -> Iterator[Figure]:
             for part in spelled.replace("／", "/").split("/"):
                 yield Figure(part, "number", int(part) * ONE)
         elif token.isascii():
-            yield _identifier(spelled, token, before)
+            yield _identifier(spelled, token, before)._replace(after=plain[end : end + 2])
 
 
 def _unpacked(text: str) -> str:
@@ -180,14 +188,15 @@ def _number(match: re.Match[str], spelled: str, before: str, role: Role) -> Figu
         kind = "money"
     elif match["unit"] or match["magnitude"] == "K" or _has_unit(match, is_whole, before):
         kind = "measure"
-    elif role == "money" or (is_bare and places == 2):
+    elif role == "money" or (is_bare and places == 2) or _MONEY_CUE.search(before[-14:]):
         kind = "money"
     elif role == "count" and not (is_whole and before.endswith('"') and len(digits) > 4):
         kind = "measure"
     elif is_whole and (role == "id" or _looks_like_id(digits, before)):
         return _identifier(spelled, digits, before)
+    after = match.string[match.end() : match.end() + 24]
     is_named = is_whole and (kind != "money" or scale == CENT)
-    return Figure(spelled, kind, value, step, (digits,) if is_named else (), before)
+    return Figure(spelled, kind, value, step, (digits,) if is_named else (), before, after)
 
 
 def _has_unit(match: re.Match[str], is_whole: bool, before: str) -> bool:

@@ -18,7 +18,7 @@ Claim = Literal["none", "result", "balance"]
 """What the words around a figure say it is."""
 
 _NEAR = 50
-_RIVALS = (300, 10)
+_RIVALS = (200, 10)
 """How many may be results: of the 10,000 amounts in cents near a figure, and of the 100 a whole number away."""
 _FEW_RIVALS = (40, 4)
 """The same, for a figure that is rounded or is not presented as a result."""
@@ -68,6 +68,8 @@ class Arithmetic:
         yield _runs(self._shown)
         in_focus = self._swaps(set(focus))
         yield chain.from_iterable(in_focus)
+        stated = set(self._pool)
+        yield _signed_sums([value for value in shown if value not in stated][-5:])
         yield _pairs(shown)
         yield (value * count for value in focus for count in self._counts)
         yield _net_changes(in_focus)
@@ -84,7 +86,7 @@ class Arithmetic:
         yield _subset_sums(totals[-_BASKET:])
         touched = [sum(basket) for basket in self._baskets if not self._recurring.isdisjoint(basket)]
         yield (total + change for change in _net_changes(in_play) for total in touched)
-        yield _shifted(totals, shown)
+        yield (total - value for total in totals for value in shown)
         unchosen = self._swaps(None)
         yield chain.from_iterable(unchosen)
         yield _subset_sums(focus[-12:])
@@ -144,7 +146,8 @@ class Arithmetic:
 
     @cached_property
     def _balances(self) -> list[int]:
-        return list(dict.fromkeys(value for amounts in self._lists if len(amounts) <= 3 for value in amounts))
+        lone = dict.fromkeys(value for amounts in self._lists if len(amounts) <= 3 for value in amounts)
+        return [value for value in lone if value not in self._bought]
 
     def _swaps(self, chosen: set[int] | None) -> list[list[int]]:
         """For each list of alternatives, the changes from an amount in play to a chosen one, or to any other."""
@@ -152,8 +155,13 @@ class Arithmetic:
         for amounts in self._lists:
             if len(amounts) > _OPERANDS or len(_without_total(amounts)) < len(amounts):
                 continue
-            held = [value for value in amounts if value in self._recurring]
-            held = [value for value in held if value in self._bought] or held or [*set(amounts) & set(self._focus)]
+            held = (
+                [self._paid.get(value, value) for value in amounts if value in self._bought or value in self._paid]
+                or [value for value in amounts if value in self._recurring]
+                or [value for value in amounts if value in self._focus]
+            )
+            if chosen is not None:
+                held = [value for value in held if value in self._focus] or held
             others = [value for value in amounts if chosen is None or value in chosen]
             if changes := sorted({new - old for old in held[:_BASKET] for new in others if new != old}):
                 swaps.append(changes)
@@ -161,6 +169,13 @@ class Arithmetic:
                 if len(held) > 1:
                     swaps.append(changes)
         return swaps
+
+    @cached_property
+    def _paid(self) -> dict[int, int]:
+        """For the listed price of an item that was bought, the price paid, which may have been another."""
+        priced = [pair for source in self._evidence.sources[-_SOURCES:] for pair in source.priced.items()]
+        paid = {name: value for name, value in priced if value in self._bought}
+        return {value: paid[name] for name, value in priced if name in paid}
 
     @cached_property
     def _bought(self) -> set[int]:

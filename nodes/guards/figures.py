@@ -80,7 +80,8 @@ _MONEY_CUE = re.compile(
     r"(?:\b(?:price|fee|balance|cost)(?: is|:)|(?:[金余]额|[价费]|价格)[:是为])[ *]*$", re.IGNORECASE
 )
 _ENDING_CUE = re.compile(
-    r"(?:(?:\bend(?:ing|s)(?: in| with)?|\blast[ _](?:four|4)(?: digits)?(?: are| is)?|尾号[是为]?|[后末][四4]位[是为]?)"
+    r"(?:(?:\bend(?:ing|s)(?: in| with)?|\blast[ _](?:four|4)(?: digits)?(?: are| is)?"
+    r"|尾号[是为]?|[后末][四4]位[是为]?)"
     r"[\s:*`\"'(.…•]*|(?:\*{3}|•{2}|\bx{4})[ -]?|\.{3}|…)$",
     re.IGNORECASE,
 )

@@ -1,0 +1,120 @@
+"""What SQLite and PostgreSQL each provide to the thread store."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from typing import Any
+
+from langgraph.checkpoint.base import BaseCheckpointSaver
+
+from retinue.checkpoints.files import check_format
+from retinue.nodes.errors import StoreError, one_line
+
+FORMAT_VERSION = 1
+
+Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
+"""Runs one statement, written with `?` placeholders, and returns its rows."""
+
+_TABLES = """
+CREATE TABLE IF NOT EXISTS retinue_format (version INTEGER NOT NULL);
+CREATE TABLE IF NOT EXISTS retinue_threads (
+    thread_id TEXT PRIMARY KEY, owner TEXT, created DOUBLE PRECISION NOT NULL, updated DOUBLE PRECISION NOT NULL);
+CREATE TABLE IF NOT EXISTS retinue_events (
+    seq {serial}, thread_id TEXT NOT NULL, key TEXT NOT NULL, turn TEXT NOT NULL, type TEXT NOT NULL,
+    tokens BIGINT NOT NULL, body TEXT NOT NULL, UNIQUE (thread_id, key));
+CREATE INDEX IF NOT EXISTS retinue_events_by_turn ON retinue_events (thread_id, turn);
+CREATE TABLE IF NOT EXISTS retinue_notes (
+    thread_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (thread_id, name));
+CREATE TABLE IF NOT EXISTS retinue_cache (
+    scope TEXT NOT NULL, key TEXT NOT NULL, thread_id TEXT NOT NULL, value TEXT NOT NULL,
+    expires DOUBLE PRECISION NOT NULL, seq {serial}, UNIQUE (scope, key))
+"""
+
+
+class Database(ABC):
+    name: str
+    """Where it is, with no password."""
+    saver: BaseCheckpointSaver[str]
+    errors: tuple[type[Exception], ...]
+    serial: str
+    """The column type of a primary key that counts up."""
+    checkpoint_source: str
+    """The SQL for a checkpoint's `source`."""
+
+    def __init__(self) -> None:
+        self._held: set[str] = set()
+        self._held_lock = threading.RLock()
+
+    @abstractmethod
+    def transaction(self) -> AbstractContextManager[Execute]: ...
+
+    @abstractmethod
+    def has_table(self, execute: Execute, table: str) -> bool: ...
+
+    @abstractmethod
+    def lock_across_processes(self, thread: str) -> Callable[[], None] | None:
+        """A lock that the system frees when its holder dies."""
+
+    @abstractmethod
+    def delete_checkpoints(self, execute: Execute, thread: str, before: str) -> None: ...
+
+    @abstractmethod
+    def advice(self, error: Exception) -> str: ...
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+    def confirm_lock(self, thread: str) -> None:  # noqa: B027
+        """Raise if this process took the thread's lock and has lost it."""
+
+    def scrub(self) -> None:  # noqa: B027
+        """Leave no copy of deleted rows where the database would keep one."""
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        try:
+            yield
+        except self.errors as error:
+            raise StoreError(
+                f"The thread store {self.name} cannot be used: {one_line(error).rstrip('.')}. {self.advice(error)}"
+            ) from error
+
+    def is_set_up(self) -> bool:
+        with self.transaction() as execute:
+            rows = self.has_table(execute, "retinue_format") and execute("SELECT version FROM retinue_format", ())
+        if rows:
+            check_format(rows[0][0], FORMAT_VERSION, f"The thread store {self.name}")
+        return bool(rows)
+
+    def create_tables(self) -> None:
+        with self.transaction() as execute:
+            for statement in _TABLES.format(serial=self.serial).split(";"):
+                execute(statement, ())
+            execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
+
+    def try_lock(self, thread: str) -> Callable[[], None] | None:
+        with self._held_lock, self.explained():
+            if thread in self._held or (unlock := self.lock_across_processes(thread)) is None:
+                return None
+            self._held.add(thread)
+
+        def release() -> None:
+            with self._held_lock:
+                self._held.discard(thread)
+                unlock()
+
+        return _Release(release)
+
+
+class _Release:
+    """Also releases when dropped, as happens when a task is cancelled just as its worker thread gets the lock."""
+
+    def __init__(self, release: Callable[[], None]) -> None:
+        self._pending = [release]
+
+    def __call__(self) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    __del__ = __call__

@@ -1,0 +1,137 @@
+"""The thread store on PostgreSQL: a pool for reads and writes, and one session that holds this process's locks."""
+
+import time
+import weakref
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
+from typing import Any
+
+import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
+from psycopg.conninfo import conninfo_to_dict
+from psycopg_pool import ConnectionPool
+
+from retinue.checkpoints.database import Database, Execute
+from retinue.nodes.errors import StoreError
+from retinue.nodes.plain_json import digest
+
+POOL_SIZE = 10
+CONNECT_SECONDS = 10
+# The server then notices a machine that vanished, and frees its locks, within a minute.
+_KEEPALIVES = "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
+
+_UNUSED_BLOBS = """
+DELETE FROM checkpoint_blobs AS blob WHERE thread_id = ? AND NOT EXISTS (
+    SELECT 1 FROM checkpoints AS kept WHERE kept.thread_id = blob.thread_id AND kept.checkpoint_ns = blob.checkpoint_ns
+    AND kept.checkpoint -> 'channel_versions' ->> blob.channel = blob.version)
+"""
+
+
+class PostgresDatabase(Database):
+    errors = (psycopg.Error,)
+    serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+    checkpoint_source = "metadata ->> 'source'"
+    saver: PostgresSaver
+
+    def __init__(self, url: str) -> None:
+        super().__init__()
+        try:
+            parts = conninfo_to_dict(url)
+        except psycopg.Error:  # Its text may quote the password.
+            raise StoreError(
+                "The PostgreSQL URL is not valid. Write postgresql://user:password@host/database."
+            ) from None
+        self.name = f"{parts.get('dbname', '')} on {parts.get('host', 'this machine')}"
+        self._url = url
+        self._options: dict[str, Any] = {"autocommit": True, "connect_timeout": CONNECT_SECONDS}
+        self._sessions: dict[str, psycopg.Connection[Any]] = {}
+        with self.explained():
+            self._session = self._connect()  # Before the pool, which would hide the cause behind its own time-out.
+            self._pool: ConnectionPool[Any] = ConnectionPool(
+                url,
+                kwargs=self._options,
+                min_size=1,
+                max_size=POOL_SIZE,
+                timeout=2 * CONNECT_SECONDS,
+                check=self._check,
+                open=True,
+            )
+            self._close_pool = weakref.finalize(self, self._pool.close)
+            self.saver = PostgresSaver(self._pool)
+            self.saver.lock = nullcontext()  # type: ignore[assignment]  # Each call has a connection of its own.
+            self._set_up()
+
+    @contextmanager
+    def transaction(self) -> Iterator[Execute]:
+        with self.explained(), self._pool.connection() as connection, connection.transaction():
+
+            def execute(statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
+                cursor = connection.execute(statement.replace("?", "%s"), values)
+                return cursor.fetchall() if cursor.description else []
+
+            yield execute
+
+    def has_table(self, execute: Execute, table: str) -> bool:
+        return bool(
+            execute(
+                "SELECT 1 FROM pg_tables WHERE tablename = ? AND schemaname = ANY(current_schemas(false))", (table,)
+            )
+        )
+
+    def lock_across_processes(self, thread: str) -> Callable[[], None] | None:
+        number = int(digest(thread)[:15], 16)
+        try:
+            taken = self._session.execute("SELECT pg_try_advisory_lock(%s)", (number,)).fetchall()
+        except psycopg.OperationalError:
+            self._session = self._connect()
+            taken = self._session.execute("SELECT pg_try_advisory_lock(%s)", (number,)).fetchall()
+        if not taken[0][0]:
+            return None
+        self._sessions[thread] = self._session
+
+        def unlock() -> None:
+            with suppress(psycopg.OperationalError):  # The lock went with the session.
+                self._sessions.pop(thread).execute("SELECT pg_advisory_unlock(%s)", (number,))
+
+        return unlock
+
+    def confirm_lock(self, thread: str) -> None:
+        if session := self._sessions.get(thread):
+            session.execute("SELECT 1")
+
+    def delete_checkpoints(self, execute: Execute, thread: str, before: str) -> None:
+        for table in ("checkpoints", "checkpoint_writes"):
+            execute(f'DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id COLLATE "C" < ?', (thread, before))
+        execute(_UNUSED_BLOBS, (thread,))
+
+    def advice(self, error: Exception) -> str:
+        return "Check that the server runs, has disk space, and matches the URL; then try again."
+
+    def close(self) -> None:
+        self._close_pool()
+        self._session.close()
+
+    def _connect(self) -> psycopg.Connection[Any]:
+        session = psycopg.connect(self._url, **self._options)
+        session.execute(_KEEPALIVES)
+        return session
+
+    def _check(self, connection: psycopg.Connection[Any]) -> None:
+        try:
+            ConnectionPool.check_connection(connection)
+        except psycopg.OperationalError:
+            # After a restart all are dead, and the pool would back off for longer on each one.
+            self._pool.check()
+            raise
+
+    def _set_up(self) -> None:
+        # Polled: LangGraph builds its indexes concurrently, which would wait for ever on a session blocked here.
+        while (unlock := self.try_lock("\0setup")) is None:
+            time.sleep(0.05)
+        try:
+            is_set_up = self.is_set_up()
+            self.saver.setup()
+            if not is_set_up:
+                self.create_tables()
+        finally:
+            unlock()

@@ -1,0 +1,174 @@
+"""The checkpointer that keeps Retinue's promises, around LangGraph's own SQLite or PostgreSQL saver."""
+
+import asyncio
+import builtins
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Iterator, Sequence
+from typing import Any, Self
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.checkpoint.base import (
+    BaseCheckpointSaver,
+    ChannelVersions,
+    Checkpoint,
+    CheckpointMetadata,
+    CheckpointTuple,
+)
+
+from retinue.checkpoints.database import Database
+from retinue.checkpoints.locks import LOCK_SECONDS, acquire
+from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
+from retinue.checkpoints.sqlite import SqliteDatabase
+from retinue.nodes.errors import BuildError, StoreError
+from retinue.nodes.plain_json import encodable
+from retinue.nodes.runners import Blocking, finish
+
+_POSTGRES_SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
+
+
+def open_checkpointer(
+    path_or_url: str | os.PathLike[str], *, keep_turns: int | None = 3, lock_seconds: float = LOCK_SECONDS
+) -> "ThreadStore":
+    """Open or create a thread store. One object serves `invoke` and `ainvoke`, from any thread.
+
+    Args:
+        path_or_url: A SQLite path or a PostgreSQL URL.
+        keep_turns: How many of a thread's last turns keep their checkpoints. `None` keeps all.
+        lock_seconds: How long a turn waits for another on the same thread.
+    """
+    if keep_turns is not None and keep_turns < 1:
+        raise BuildError("keep_turns must be at least 1, or None to keep every checkpoint.")
+    where = os.fspath(path_or_url).removeprefix("sqlite:///")
+    if scheme := _POSTGRES_SCHEME.match(where):
+        try:
+            from retinue.checkpoints.postgres import PostgresDatabase
+        except ImportError as error:
+            raise StoreError('PostgreSQL needs an extra. In the checkout, run: pip install ".[postgres]"') from error
+        return ThreadStore(PostgresDatabase(f"postgresql://{where[scheme.end() :]}"), keep_turns, lock_seconds)
+    if "://" in where or not where:
+        raise StoreError("A thread store is a SQLite path or a postgresql:// URL. Pass one of those.")
+    return ThreadStore(SqliteDatabase(where), keep_turns, lock_seconds)
+
+
+class ThreadStore(BaseCheckpointSaver[str]):
+    def __init__(self, database: Database, keep_turns: int | None, lock_seconds: float) -> None:
+        super().__init__(serde=database.saver.serde)
+        self._database = database
+        self._keep_turns = keep_turns
+        self.lock_seconds = lock_seconds
+        self.retinue_records = SqlRecords(database)
+
+    def threads(self) -> builtins.list[ThreadInfo]:
+        """The most recently used first."""
+        return self.retinue_records.threads()
+
+    def delete_thread(self, thread_id: str) -> None:
+        """Checkpoints, memory, transcript and cache entries. It waits for a turn that is running."""
+        release = finish(acquire(Blocking(), self.retinue_records, thread_id, self.lock_seconds))
+        try:
+            self.retinue_records.delete(thread_id)
+        finally:
+            release()
+
+    def delete_idle_threads(self, seconds: float) -> builtins.list[str]:
+        """Delete the threads that no turn has used for that long, and return their ids."""
+        records, cutoff, deleted = self.retinue_records, time.time() - seconds, []
+        for thread in (thread.id for thread in self.threads() if thread.updated < cutoff):
+            if release := records.try_lock(thread):
+                try:
+                    if (latest := records.thread(thread)) and latest.updated < cutoff:
+                        records.delete(thread)
+                        deleted.append(thread)
+                finally:
+                    release()
+        return deleted
+
+    def close(self) -> None:
+        self._database.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        with self._database.explained():
+            return self._database.saver.get_tuple(_stored(config))
+
+    def list(self, config: RunnableConfig | None, **query: Any) -> Iterator[CheckpointTuple]:
+        # Read to the end: the saver's own iterator holds its lock until it is exhausted.
+        with self._database.explained():
+            return iter([*self._database.saver.list(config and _stored(config), **query)])
+
+    def put(
+        self,
+        config: RunnableConfig,
+        checkpoint: Checkpoint,
+        metadata: CheckpointMetadata,
+        new_versions: ChannelVersions,
+    ) -> RunnableConfig:
+        config = _stored(config)
+        thread = config["configurable"]["thread_id"]
+        with self._database.explained():
+            self._database.confirm_lock(thread)
+            saved = self._database.saver.put(config, checkpoint, metadata, new_versions)
+        starts_a_turn = metadata.get("source") == "input" and not config["configurable"].get("checkpoint_ns")
+        # Retinue's graphs only: another graph may rebuild its state from old checkpoints, as `DeltaChannel` does.
+        if starts_a_turn and {"turn", "progress", "evidence"} <= checkpoint["channel_versions"].keys():
+            self._drop_old_turns(thread)
+        return saved
+
+    def put_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        config = _stored(config)
+        with self._database.explained():
+            self._database.saver.put_writes(config, writes, task_id, task_path)
+
+    def get_next_version(self, current: str | None, channel: None) -> str:
+        return self._database.saver.get_next_version(current, channel)
+
+    async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
+        return await asyncio.to_thread(self.get_tuple, config)
+
+    async def alist(self, config: RunnableConfig | None, **query: Any) -> AsyncIterator[CheckpointTuple]:
+        for found in await asyncio.to_thread(self.list, config, **query):
+            yield found
+
+    async def aput(self, *args: Any, **kwargs: Any) -> RunnableConfig:
+        return await asyncio.to_thread(self.put, *args, **kwargs)
+
+    async def aput_writes(
+        self, config: RunnableConfig, writes: Sequence[tuple[str, Any]], task_id: str, task_path: str = ""
+    ) -> None:
+        await asyncio.to_thread(self.put_writes, config, writes, task_id, task_path)
+
+    async def adelete_thread(self, thread_id: str) -> None:
+        await asyncio.to_thread(self.delete_thread, thread_id)
+
+    def _drop_old_turns(self, thread: str) -> None:
+        """Checkpoint ids grow with time, so one bound also catches the sub-agents' namespaces."""
+        if self._keep_turns is None:
+            return
+        with self._database.transaction() as execute:
+            oldest_kept = execute(
+                "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = '' "
+                f"AND {self._database.checkpoint_source} = 'input' ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?",
+                (thread, self._keep_turns - 1),
+            )
+            if oldest_kept:
+                self._database.delete_checkpoints(execute, thread, oldest_kept[0][0])
+
+
+def _stored(config: RunnableConfig) -> RunnableConfig:
+    """The savers copy the config's strings into each checkpoint's metadata, so those must be encodable too."""
+    configured, metadata = (
+        {name: encodable(value) if isinstance(value, str) else value for name, value in part.items()}
+        for part in (config.get("configurable", {}), config.get("metadata") or {})
+    )
+    if "thread_id" in configured:
+        configured["thread_id"] = stored_id(config["configurable"]["thread_id"])
+    return {**config, "configurable": configured, "metadata": metadata}

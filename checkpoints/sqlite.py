@@ -1,0 +1,100 @@
+"""The thread store in one SQLite file, with a lock file for each thread that is in mid-turn."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from langgraph.checkpoint.sqlite import SqliteSaver
+
+from retinue.checkpoints.database import Database, Execute
+from retinue.checkpoints.files import create_private
+from retinue.nodes.plain_json import digest
+
+IN_MEMORY = ":memory:"
+BUSY_SECONDS = 20
+WAL_PAGES = 250
+
+_ADVICE = {
+    "SQLITE_BUSY": "Another program holds it. Close that program and try again.",
+    "SQLITE_FULL": "Free some disk space and try again.",
+    "SQLITE_IOERR": "Check that the disk has space and try again.",
+    "SQLITE_CORRUPT": "It is damaged. Restore it from a backup, or move it away to start afresh.",
+    "SQLITE_NOTADB": "It is damaged or is no database. Restore it from a backup, or name another file.",
+}
+
+
+class SqliteDatabase(Database):
+    errors = (sqlite3.Error, OSError)
+    serial = "INTEGER PRIMARY KEY"
+    checkpoint_source = "json_extract(CAST(metadata AS TEXT), '$.source')"
+    saver: SqliteSaver
+
+    def __init__(self, path: str) -> None:
+        super().__init__()
+        file = None if path == IN_MEMORY else Path(path).expanduser().resolve()
+        self.name = str(file or path)
+        self._locks = file and file.with_name(f"{file.name}.locks")
+        with self.explained():
+            if file:
+                create_private(file)
+            self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
+            self.saver = SqliteSaver(self._connection)
+            if self._locks:
+                self._locks.mkdir(mode=0o700, exist_ok=True)
+            # Switching a new file to WAL ignores the busy time-out, so first opens take turns.
+            with self._lock_file("setup") if self._locks else nullcontext():
+                is_set_up = self.is_set_up()
+                self.saver.setup()
+                if not is_set_up:
+                    self.create_tables()
+            self._connection.executescript(
+                "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
+                f"PRAGMA wal_autocheckpoint={WAL_PAGES}; PRAGMA journal_size_limit={WAL_PAGES * 4096}"
+            )
+
+    @contextmanager
+    def transaction(self) -> Iterator[Execute]:
+        with self.explained(), self.saver.lock, self._connection:
+            yield lambda statement, values: self._connection.execute(statement, values).fetchall()
+
+    def has_table(self, execute: Execute, table: str) -> bool:
+        return bool(execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)))
+
+    def lock_across_processes(self, thread: str) -> Callable[[], None] | None:
+        if self._locks is None:
+            return lambda: None
+        lock = self._lock_file(digest(thread))
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            return None
+
+        def unlock() -> None:
+            # Removed while still held: filelock makes a waiter on the old file start again. Windows removes it itself.
+            with suppress(OSError):
+                Path(lock.lock_file).unlink()
+            lock.release()
+
+        return unlock
+
+    def delete_checkpoints(self, execute: Execute, thread: str, before: str) -> None:
+        for table in ("checkpoints", "writes"):
+            execute(f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id < ?", (thread, before))
+
+    def scrub(self) -> None:
+        with self.transaction() as execute:
+            execute("PRAGMA wal_checkpoint(TRUNCATE)", ())
+
+    def advice(self, error: Exception) -> str:
+        code = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
+        return _ADVICE.get(code, "Check that the path is a file that you may write, on a disk with space.")
+
+    def close(self) -> None:
+        with self.saver.lock:
+            self._connection.close()
+
+    def _lock_file(self, name: str) -> FileLock:
+        assert self._locks
+        return FileLock(self._locks / name, timeout=3 * BUSY_SECONDS, mode=0o600, thread_local=False)

@@ -1,0 +1,169 @@
+"""What must happen around a run, because LangGraph reads the checkpoint and writes the input before any node."""
+
+import uuid
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from contextlib import aclosing
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple, cast
+from weakref import WeakKeyDictionary
+
+from langchain_core.runnables import RunnableConfig
+from langgraph._internal._config import ensure_config
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import StateGraph
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.types import Command, StateSnapshot
+
+from retinue.checkpoints.locks import LOCK_SECONDS, acquire
+from retinue.nodes.errors import InputError, ThreadOwnerError
+from retinue.nodes.records import MemoryRecords, Records, records_of
+from retinue.nodes.runners import Awaiting, Blocking, Runner, finish
+from retinue.nodes.step import user_of
+
+_records_by_saver: WeakKeyDictionary[object, MemoryRecords] = WeakKeyDictionary()
+
+
+def memory_records(checkpointer: object) -> MemoryRecords:
+    """Graphs that share someone else's checkpointer share their transcripts and locks too."""
+    if not isinstance(checkpointer, BaseCheckpointSaver):
+        return MemoryRecords()
+    return _records_by_saver.setdefault(checkpointer, MemoryRecords())
+
+
+class Run(NamedTuple):
+    input: Any
+    config: RunnableConfig | None
+    options: dict[str, Any]
+    end: Callable[[], None] = lambda: None
+
+
+class ThreadGraphBuilder(StateGraph[Any, Any, Any, Any]):
+    records: MemoryRecords
+    """Kept here because a copy of a compiled graph keeps its builder, but no attribute of a subclass."""
+
+    def compile(self, *args: Any, **kwargs: Any) -> "ThreadGraph":
+        compiled = super().compile(*args, **kwargs)
+        compiled.__class__ = ThreadGraph
+        return cast(ThreadGraph, compiled)
+
+
+class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
+    """A compiled graph whose turns on one thread queue, belong to one user, and survive a crash."""
+
+    builder: ThreadGraphBuilder
+
+    @property
+    def records(self) -> Records:
+        return records_of(self.checkpointer, self.builder.records)
+
+    def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
+        run = finish(self._begin(Blocking(), input, config, options))
+        try:
+            yield from super().stream(run.input, run.config, **run.options)
+        finally:
+            run.end()
+
+    async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
+        run = await self._begin(Awaiting(), input, config, options)
+        try:
+            chunks = cast(AsyncGenerator[Any], super().astream(run.input, run.config, **run.options))
+            async with aclosing(chunks):
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            await Awaiting().wait_for(run.end)
+
+    def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        self._check_reader(config)
+        return super().get_state(config, **options)
+
+    async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
+        await Awaiting().wait_for(partial(self._check_reader, config))
+        return await super().aget_state(config, **options)
+
+    def get_state_history(self, config: RunnableConfig, **options: Any) -> Iterator[StateSnapshot]:
+        self._check_reader(config)
+        return super().get_state_history(config, **options)
+
+    async def aget_state_history(self, config: RunnableConfig, **options: Any) -> AsyncIterator[StateSnapshot]:
+        await Awaiting().wait_for(partial(self._check_reader, config))
+        async for snapshot in super().aget_state_history(config, **options):
+            yield snapshot
+
+    def bulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+        self._check_reader(config)
+        return super().bulk_update_state(config, *args, **options)
+
+    async def abulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+        await Awaiting().wait_for(partial(self._check_reader, config))
+        return await super().abulk_update_state(config, *args, **options)
+
+    def _check_reader(self, config: RunnableConfig) -> None:
+        """A config with no user is the operator's, as the configs inside a snapshot are."""
+        if (user := user_of(config)) is not None:
+            _check_owner(self.records.owner(str(config["configurable"].get("thread_id"))), user)
+
+    async def _begin(self, runner: Runner, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> Run:
+        whole = ensure_config(self.config, config)
+        configured = whole["configurable"]
+        if "__pregel_task_id" in configured:  # A node of another graph, whose run this is.
+            return Run(input, config, options)
+        saver = self._resolve_checkpointer(whole)
+        if configured.get("thread_id") is None:
+            if saver:
+                raise InputError('This graph keeps threads. Pass a config: {"configurable": {"thread_id": "…"}}.')
+            thread = uuid.uuid4().hex
+            return Run(input, _with(config, thread_id=thread), options, partial(self.builder.records.forget, thread))
+        if not saver:
+            return Run(input, config, options)
+
+        thread, user = str(configured["thread_id"]), user_of(whole)
+        records = records_of(saver, self.builder.records)
+        owner = await runner.wait_for(partial(records.owner, thread))
+        if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
+            user, config = owner, _with(config, user_id=owner)
+        _check_owner(owner, user)
+        release = await acquire(runner, records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS))
+        try:
+            _check_owner(await runner.wait_for(partial(records.begin_turn, thread, user)), user)
+            if isinstance(input, Command) and input.resume is not None:
+                read = super().aget_state if isinstance(runner, Awaiting) else None
+                input = _addressed(input, await read(whole) if read else super().get_state(whole))
+        except BaseException:
+            release()
+            raise
+        # With any other durability, a kill loses the step that chose an action, and with it the action's key.
+        return Run(input, config, options | {"durability": options.get("durability") or "sync"}, release)
+
+
+def _with(config: RunnableConfig | None, **configured: Any) -> RunnableConfig:
+    config = config or {}
+    return {**config, "configurable": {**config.get("configurable", {}), **configured}}
+
+
+def _check_owner(owner: str | None, user: str | None) -> None:
+    if owner is not None and owner != user:
+        raise ThreadOwnerError("This thread belongs to another user. Pass its own user_id, or start a new thread.")
+
+
+def _addressed(command: Command[Any], snapshot: StateSnapshot) -> Command[Any] | None:
+    """Tie a bare decision to the approval that waits now.
+
+    LangGraph stores a bare value with the step and hands it to the next `interrupt` in that step, which after a crash
+    or a second `invoke` would be an approval that nobody has seen.
+    """
+    waiting = [interrupt.id for interrupt in snapshot.interrupts]
+    if not waiting:
+        return None
+    if isinstance(command.resume, dict) and command.resume and "decisions" not in command.resume:
+        if any(key in waiting for key in command.resume):
+            return command
+        if all(isinstance(value, dict) for value in command.resume.values()):
+            return None  # Decisions on approvals that are already settled.
+    if len(waiting) > 1:
+        raise InputError(
+            f"{len(waiting)} approvals are waiting, so say which each decision is for: "
+            'Command(resume={interrupt.id: {"decisions": […]}, …}).'
+        )
+    return replace(command, resume={waiting[0]: command.resume})

@@ -1,0 +1,55 @@
+"""Read a thread's record."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Self
+
+from retinue.nodes.errors import InputError
+from retinue.nodes.records import Event, Records
+
+
+@dataclass(frozen=True)
+class Usage:
+    total_tokens: int
+    input_tokens: int
+    output_tokens: int
+    model_calls: int
+    by_agent: dict[str, int]
+    """Total tokens, by the name of the agent whose model used them."""
+    calls_by_agent: dict[str, int]
+    estimated: bool
+    """A reply came with no usage, so its tokens were estimated from the text."""
+
+    @classmethod
+    def of(cls, events: Iterable[Event]) -> Self:
+        calls = [event for event in events if event.type == "model"]
+        by_agent: Counter[str] = Counter()
+        for call in calls:
+            by_agent[call.agent] += call.tokens
+        return cls(
+            total_tokens=by_agent.total(),
+            input_tokens=sum(call.data["input"] for call in calls),
+            output_tokens=sum(call.data["output"] for call in calls),
+            model_calls=len(calls),
+            by_agent=dict(by_agent),
+            calls_by_agent=dict(Counter(call.agent for call in calls)),
+            estimated=any(call.data.get("estimated") for call in calls),
+        )
+
+
+def transcript(graph: Any, thread_id: str) -> list[Event]:
+    """Every event of the thread in order, inner steps too. An unknown thread has none."""
+    return _records(graph).events(str(thread_id))
+
+
+def usage(graph: Any, thread_id: str) -> Usage:
+    """What the thread's model calls have cost, as the provider reported it."""
+    return Usage.of(_records(graph).events(str(thread_id), types=("model",)))
+
+
+def _records(graph: Any) -> Records:
+    records: Records | None = getattr(graph, "records", None)
+    if records is None:
+        raise InputError("This graph keeps no transcript. Pass one that supervisor() or load() returned.")
+    return records

@@ -1,0 +1,69 @@
+"""Wire a supervisor and its sub-agents into one graph."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.language_models import BaseChatModel
+from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.graph import END, START
+
+from retinue.checkpoints.thread_graph import ThreadGraph, ThreadGraphBuilder, memory_records
+from retinue.nodes import supervisor_nodes
+from retinue.nodes.agent import SUPERVISOR, Agent, Tree
+from retinue.nodes.errors import BuildError
+from retinue.nodes.guards.policy import Policy
+from retinue.nodes.limits import Limits
+from retinue.nodes.loop import add_tools, workers_needed
+from retinue.nodes.state import Conversation, State
+from retinue.nodes.step import node
+from retinue.nodes.subagent import Grounding, callees_of, check_grounding
+
+
+def supervisor(
+    tools: Sequence[Any],
+    *,
+    model: BaseChatModel,
+    instructions: str,
+    limits: Limits | None = None,
+    checkpointer: BaseCheckpointSaver[Any] | None = None,
+    policy: Policy | Sequence[Policy] | None = None,
+    fallback: Any = None,
+    grounding: Grounding = "auto",
+    out_of_scope: Sequence[str] = (),
+) -> ThreadGraph:
+    """Build the graph. `invoke`, `ainvoke`, `stream` and `astream` all work on what it returns.
+
+    Args:
+        tools: Sub-agents, functions and LangChain tools, in one list.
+        model: The supervisor's model, and that of each sub-agent without its own.
+        instructions: What the supervisor is, and how it routes.
+        limits: Bounds on a turn.
+        checkpointer: Keeps threads, and is needed to resume an approval. See `open_checkpointer`.
+        policy: Sees every call at any depth. Of several, any one can deny.
+        fallback: A tool or sub-agent for requests that nothing else matches.
+        grounding: When figures need evidence: once an agent has used a tool (`auto`), `always` or `off`.
+        out_of_scope: Requests that should get no tool. Only the embedded model reads them.
+    """
+    check_grounding(grounding)
+    limits = Limits() if limits is None else limits
+    if not isinstance(limits, Limits):
+        raise BuildError(f"limits must be a Limits, as in Limits(max_concurrency=4), not {type(limits).__name__}.")
+    policies = tuple(policy) if isinstance(policy, Sequence) else (policy,) if policy else ()
+    if not all(map(callable, policies)):
+        raise BuildError("policy must be a function that takes a CallRequest and returns a Verdict, or a list of them.")
+    callees = callees_of(SUPERVISOR, tools)
+    fallback_name = None
+    if fallback is not None:
+        callees = callees_of(SUPERVISOR, [*(tool for tool in tools if tool is not fallback), fallback])
+        fallback_name = list(callees)[-1]
+
+    builder = ThreadGraphBuilder(State, input_schema=Conversation, output_schema=Conversation)
+    builder.records = memory_records(checkpointer)
+    tree = Tree(limits, builder.records, policies)
+    agent = Agent(
+        tree, instructions, callees, model, limits, grounding, fallback=fallback_name, out_of_scope=out_of_scope
+    )
+    builder.add_node(SUPERVISOR, node(supervisor_nodes.supervisor, agent), destinations=("tools", END))
+    add_tools(builder, agent, supervisor_nodes.tools, SUPERVISOR, END)
+    builder.add_edge(START, SUPERVISOR)
+    return builder.compile(checkpointer, name=SUPERVISOR).with_config(max_concurrency=workers_needed(agent))

@@ -1,0 +1,59 @@
+"""A chat model together with one agent's tools, bound once."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol, runtime_checkable
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.runnables import Runnable, RunnableConfig
+
+from retinue.nodes.runners import Leaf
+from retinue.nodes.signature import Signature
+
+NO_TOOL = "(none)"
+"""Among a hint-reading model's tools, the name of the requests that should get none."""
+
+# The engine knows no provider. The front door adds what evens out one provider's quirks.
+ADAPTERS: list[Callable[[BaseChatModel], BaseChatModel]] = []
+
+
+@runtime_checkable
+class ReadsHints(Protocol):
+    """A model that chooses by example. It is bound with every example, and with `subagent=`."""
+
+    def prepare(self, tools: Sequence[dict[str, Any]]) -> None:
+        """Do the slow work of a first use, such as a download. No deadline applies."""
+
+
+class BoundModel:
+    def __init__(
+        self, model: BaseChatModel, signatures: Sequence[Signature], *, subagent: bool, out_of_scope: Sequence[str] = ()
+    ) -> None:
+        for adapt in ADAPTERS:
+            model = adapt(model)
+        self._unprepared = model if isinstance(model, ReadsHints) else None
+        self.tools = [signature.as_tool(hints=self._unprepared is not None) for signature in signatures]
+        self._bound: Runnable[Any, AIMessage] = model
+        if self._unprepared is not None:
+            if out_of_scope:
+                self.tools.append({"type": "function", "function": {"name": NO_TOOL, "examples": list(out_of_scope)}})
+            self._bound = model.bind_tools(self.tools, subagent=subagent)
+        elif self.tools:
+            self._bound = model.bind_tools(self.tools)
+        # LangChain runs a sync-only model in the loop's thread pool, where a hung call would keep the process alive.
+        self._runs_async = type(model)._agenerate is not BaseChatModel._agenerate
+
+    @property
+    def ready(self) -> bool:
+        return self._unprepared is None
+
+    def prepare(self) -> None:
+        if (model := self._unprepared) is not None:
+            model.prepare(self.tools)
+            self._unprepared = None
+
+    def leaf(self, messages: list[AnyMessage], config: RunnableConfig) -> Leaf[AIMessage]:
+        return Leaf(
+            lambda: self._bound.invoke(messages, config),
+            (lambda: self._bound.ainvoke(messages, config)) if self._runs_async else None,
+        )

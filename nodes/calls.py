@@ -1,0 +1,124 @@
+"""The start and the end of every call, whatever is called and however it ends."""
+
+import logging
+import time
+from typing import Any
+
+from langchain_core.messages import AIMessage, ToolCall, ToolMessage
+
+from retinue.nodes.guards.grounding import figures_only
+from retinue.nodes.guards.truncation import shrink_result, shrink_value
+from retinue.nodes.plain_json import digest, dumps, encodable
+from retinue.nodes.records import Event
+from retinue.nodes.result import Result, read_result
+from retinue.nodes.state import Call, Outcome
+from retinue.nodes.step import Step
+
+logger = logging.getLogger("retinue.calls")
+
+CONDENSABLE_CHARS = 100_000
+
+
+def new_call(turn_id: str, inside: str, message: AIMessage, asked: ToolCall) -> Call:
+    own = digest(turn_id, inside, message.id, asked["id"])
+    return Call(
+        id=asked["id"] or own,
+        key=f"{inside}/{own}" if inside else own,
+        name=asked["name"],
+        arguments=asked["args"],
+        final=False,
+        stage="new",
+    )
+
+
+def answer(result: Result) -> Outcome:
+    return Outcome(kind="result", content=result.to_json(), evidence=[], seconds=0)
+
+
+def fault(message: str, data: Any = None, *, halt: bool = False) -> Outcome:
+    return answer(Result.failed(message, data)) | {"kind": "halt" if halt else "fault"}
+
+
+def returned(value: Any) -> Outcome:
+    """What a plain tool gave."""
+    if isinstance(value, Result):
+        return answer(value)
+    return Outcome(
+        kind="value", content=encodable(value) if isinstance(value, str) else dumps(value), evidence=[], seconds=0
+    )
+
+
+def result_in(outcome: Outcome) -> Result | None:
+    return None if outcome["kind"] == "value" else read_result(outcome["content"])
+
+
+def bounded(outcome: Outcome, limit: int) -> Outcome:
+    if len(outcome["content"]) <= limit:
+        return outcome
+    result = result_in(outcome)
+    return outcome | {
+        "content": shrink_result(result, limit).to_json() if result else shrink_value(outcome["content"], limit)
+    }
+
+
+def settle(step: Step, call: Call, outcome: Outcome, *, from_tool: bool = False, tokens: int = 0) -> Call:
+    """Record the whole outcome, and return the call with as much of it as a model may be shown."""
+    child = step.agent.children.get(call["name"])
+    limit = (child or step.agent).limits.max_result_chars
+    if outcome["kind"] == "result" and not child and step.agent.declared and step.agent.declared.condense:
+        limit = max(limit, CONDENSABLE_CHARS)
+    shown = bounded(outcome, limit)
+    if from_tool:
+        shown = shown | {"evidence": [figures_only(shown["content"])]}
+    if shown["content"] != outcome["content"]:
+        step.record_guard("truncation", f"Cut from {len(outcome['content']):,} characters.", call=call["key"])
+    result = result_in(outcome)
+    status = result.status if result else "success" if outcome["kind"] == "value" else "failed"
+    seconds = time.perf_counter() - step.started
+    step.record(
+        "result",
+        outcome["content"],
+        key=result_key(call),
+        agent=(child or step.agent).name,
+        call=call["key"],
+        seconds=seconds,
+        data={"tool": call["name"], "status": status, "kind": outcome["kind"]},
+    )
+    facts = {
+        "caller": step.agent.name,
+        "tool": call["name"],
+        "outcome": status,
+        "seconds": seconds,
+        "tokens": tokens,
+        "user_id": step.user,
+        "thread_id": step.thread,
+    }
+    logger.info(
+        "%s called %s: %s in %.3f s, %d tokens", step.agent.name, call["name"], status, seconds, tokens, extra=facts
+    )
+    return call | {"stage": "done", "outcome": shown}
+
+
+def result_key(call: Call) -> str:
+    return digest("result", call["key"])
+
+
+def recorded_outcome(event: Event) -> Outcome:
+    return Outcome(kind=event.data["kind"], content=event.message, evidence=[], seconds=0)
+
+
+def tool_message(call: Call) -> ToolMessage:
+    outcome = call["outcome"]
+    return ToolMessage(
+        outcome["content"],
+        id=digest("message", call["key"]),
+        name=call["name"],
+        tool_call_id=call["id"],
+        status="success" if outcome["kind"] in ("value", "result") else "error",
+    )
+
+
+def record_error(step: Step, call: Call, error: BaseException) -> None:
+    """An exception's text may hold secrets, so it goes here and never to a model."""
+    logging.getLogger("retinue").warning("%s raised", call["name"], exc_info=error)
+    step.record("error", f"{type(error).__name__}: {error}", call=call["key"])

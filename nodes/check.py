@@ -1,0 +1,121 @@
+"""The `check` node: what a sub-agent's answer must pass before its caller sees it."""
+
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph import END
+from langgraph.types import Command
+
+from retinue.nodes import phrases, prompts
+from retinue.nodes.bound_model import BoundModel, ReadsHints
+from retinue.nodes.calls import CONDENSABLE_CHARS, answer, fault
+from retinue.nodes.errors import StoreError
+from retinue.nodes.guards.answers import hollow, is_stock_refusal
+from retinue.nodes.guards.arguments import MisfitError
+from retinue.nodes.guards.grounding import ungrounded
+from retinue.nodes.guards.output import fit_output, read_answer
+from retinue.nodes.guards.truncation import shrink_result
+from retinue.nodes.model_call import ask_model
+from retinue.nodes.plain_json import leaves
+from retinue.nodes.result import Result, read_result
+from retinue.nodes.state import Outcome, Progress, SubAgentState
+from retinue.nodes.step import Step
+from retinue.nodes.subagent import SubAgent
+from retinue.nodes.window import split_turns
+
+ENVELOPE_CHARS = 80
+
+
+class RejectedError(Exception):
+    def __init__(self, guard: str, cause: str, repair: str = "") -> None:
+        """`cause` goes into the failed result. `repair` asks the model to try once more, where that can help."""
+        self.guard, self.cause, self.repair = guard, cause, repair
+
+
+async def check(step: Step, state: SubAgentState) -> Command[str]:
+    draft, declared, progress = state["draft"], step.agent.declared, state["progress"].copy()
+    assert draft and declared
+
+    def ends(outcome: Outcome) -> Command[str]:
+        return Command(update={"outcome": outcome, "progress": progress}, goto=END)
+
+    if draft["kind"] not in ("value", "result"):
+        return ends(draft)
+    try:
+        result = _passed(step, state, declared, draft)
+    except RejectedError as rejected:
+        step.record_guard(rejected.guard, f"{rejected.repair or rejected.cause} The answer was: {draft['content']}")
+        if not rejected.repair or rejected.guard in progress["repairs"]:
+            return ends(fault(phrases.BAD_ANSWER.say(step.turn["language"], name=declared.name, cause=rejected.cause)))
+        progress["repairs"] = [*progress["repairs"], rejected.guard]
+        correction = [AIMessage(draft["content"]), HumanMessage(prompts.TRY_AGAIN.format(fault=rejected.repair))]
+        return Command(update={"correction": correction, "progress": progress}, goto="model")
+
+    if progress["cut_off"] or _child_was_cut(step, state["messages"]):
+        result = result.model_copy(update={"truncated": True})
+    if declared.condense and len(result.to_json()) > step.agent.limits.max_result_chars:
+        result = await _condensed(step, progress, result)
+    return ends(answer(result))
+
+
+def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome) -> Result:
+    language = step.turn["language"]
+    by_model = draft["kind"] == "value"
+    if by_model and is_stock_refusal(draft["content"]):
+        raise RejectedError("answer", phrases.STOCK_REFUSAL.say(language))
+    try:
+        written = read_answer(draft["content"], declared.output if by_model else None)
+        if flaw := hollow(written, declared.min_length):
+            raise RejectedError("answer", flaw.say(language))
+        result = fit_output(written, declared.output)
+    except MisfitError as error:
+        misfit = f"It does not fit the output schema: {error}."
+        raise RejectedError("output", misfit, misfit) from None
+    if by_model and step.agent.is_checked(state["messages"]):
+        claims = "\n".join([written.message, *leaves(written.data)])
+        if figures := ungrounded(claims, [*state["evidence"], step.agent.instructed_figures]):
+            repair = prompts.UNSUPPORTED_FIGURES.format(figures=", ".join(figures))
+            raise RejectedError("grounding", phrases.UNSUPPORTED.say(language), repair)
+    for own_check in declared.checks if result.status == "success" else ():
+        try:
+            complaint: Any = own_check(result)
+        except Exception as error:
+            step.record("error", f"{type(error).__name__}: {error}")
+            complaint = "one of its checks raised an error."
+        if complaint:
+            raise RejectedError("check", str(complaint))
+    return result
+
+
+def _child_was_cut(step: Step, messages: list[AnyMessage]) -> bool:
+    """An answer that rests on a sub-agent's cut result is incomplete too."""
+    return any(
+        (result := read_result(message.text)) and result.truncated
+        for message in split_turns(messages)[-1]
+        if isinstance(message, ToolMessage) and message.name in step.agent.children
+    )
+
+
+async def _condensed(step: Step, progress: Progress, result: Result) -> Result:
+    """The model's shorter version. Where it fails or invents a figure, the result is left to be cut."""
+    if isinstance(step.agent.model, ReadsHints):  # It chooses by example and cannot write.
+        return result
+    limit = step.agent.limits.max_result_chars
+    whole = shrink_result(result, CONDENSABLE_CHARS)
+    request: list[AnyMessage] = [
+        SystemMessage(prompts.CONDENSE.format(length=(limit - ENVELOPE_CHARS) // 2)),
+        HumanMessage(whole.to_json()),
+    ]
+    try:
+        reply = await ask_model(step, progress, request, bare=BoundModel(step.agent.model, [], subagent=False))
+    except (GraphBubbleUp, StoreError):
+        raise
+    except Exception:
+        return result
+    summary = str(reply.message.text)
+    if not summary or reply.cut_off or is_stock_refusal(summary) or ungrounded(summary, [whole.to_json()]):
+        step.record_guard("condense", f"The shorter version was not used: {summary}")
+        return result
+    step.record_guard("condense", f"Condensed from: {result.to_json()}")
+    return result.model_copy(update={"message": summary, "truncated": whole.truncated})

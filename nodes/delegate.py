@@ -1,0 +1,87 @@
+"""The node that stands for one sub-agent in its caller's graph. Only arguments go in, and only a result comes out."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import Runnable
+
+from retinue.nodes import phrases
+from retinue.nodes.agent import Agent
+from retinue.nodes.calls import bounded, fault, result_in, settle
+from retinue.nodes.guards import cache
+from retinue.nodes.guards.arguments import parse
+from retinue.nodes.guards.evidence import gathered
+from retinue.nodes.guards.grounding import figures_only
+from retinue.nodes.plain_json import dumps
+from retinue.nodes.state import Call, Job, Outcome, SubAgentState, fresh_progress
+from retinue.nodes.step import Step
+from retinue.nodes.subagent import Retired
+from retinue.nodes.window import window
+
+
+async def delegate(step: Step, job: Job, subgraph: Runnable[Any, Any]) -> dict[str, Any]:
+    call = job["call"]
+    child = step.agent.children[call["name"]]
+    assert child.declared
+    if isinstance(child.declared, Retired):
+        return _done(settle(step, call, fault(phrases.RETIRED.say(step.turn["language"], name=child.name))))
+
+    slot = None
+    if child.declared.cache_seconds:
+        identity = (child.path, child.instructions, call["arguments"])
+        slot = await step.stored(cache.look_up, step.records, step.caller, *identity)
+        if slot.value:
+            step.record("cache", "Answered from the cache.", agent=child.name, call=call["key"])
+            return _done(settle(step, call, slot.value))
+
+    remembered = job["memory"].get(child.path, [])
+    recalled = _tool_figures(child, remembered)
+    start = {
+        "messages": [*remembered, arguments_message(child, call)],
+        "turn": step.turn,
+        "inside": call["key"],
+        "progress": fresh_progress(),
+        "memory": {path: kept for path, kept in job["memory"].items() if path != child.path},
+        "evidence": gathered(job["evidence"], recalled),
+    }
+    # One that has sub-agents of its own takes no slot: it would hold it while they wait for one.
+    async with nullcontext() if child.children else step.slot("agents"):
+        end: SubAgentState = await step.runner.invoke(subgraph, start, step.config)
+
+    outcome = end["outcome"] | {"evidence": gathered(recalled, end["progress"]["found"], [child.instructed_figures])}
+    done = settle(step, call, outcome, tokens=end["progress"]["tokens"])
+    result = result_in(done["outcome"])
+    if slot and result and result.status == "success" and not result.truncated:
+        await step.stored(cache.keep, step.records, step.caller, slot, outcome, child.declared.cache_seconds)
+    memory = dict(end["memory"])
+    if child.declared.memory:
+        memory[child.path] = remember(child, end["messages"], outcome)
+    return _done(done) | ({"memory": memory} if memory else {})
+
+
+def arguments_message(agent: Agent, call: Call) -> HumanMessage:
+    assert agent.declared
+    if agent.declared.input is None:
+        return HumanMessage(call["arguments"]["request"])
+    arguments = parse(agent.declared.input, call["arguments"])
+    return HumanMessage(dumps(arguments.model_dump(mode="json", by_alias=True, exclude_none=True)))
+
+
+def remember(agent: Agent, messages: list[AnyMessage], outcome: Outcome) -> list[AnyMessage]:
+    """The call's messages, closed by its result, within the bound."""
+    closing = AIMessage(bounded(outcome, agent.limits.max_result_chars)["content"])
+    return window([*messages, closing], agent.limits.history_tokens, turns_kept=1)
+
+
+def _tool_figures(agent: Agent, remembered: list[AnyMessage]) -> list[str]:
+    """What its tools told it stays evidence for as long as it remembers."""
+    return [
+        figures_only(message.text)
+        for message in remembered
+        if isinstance(message, ToolMessage) and message.status == "success" and message.name not in agent.children
+    ]
+
+
+def _done(call: Call) -> dict[str, Any]:
+    return {"calls": {call["id"]: call}}

@@ -1,0 +1,43 @@
+"""An answer must say something: not nothing, not too little, and not a stock refusal."""
+
+import re
+
+from retinue.nodes import phrases
+from retinue.nodes.phrases import Phrase
+from retinue.nodes.result import Result
+
+# A refusal names nothing of the task. "I can't find order 1234" and "无法完成退款，因为尚未发货" are answers.
+_REFUSAL_IN_ENGLISH = r"""
+    (?:(?:(?:i'm|i\ am)\ )?(?:(?:so|very|really|terribly)\ )?(?:sorry|afraid)\W+|i\ apologi[sz]e\W+|unfortunately\W+
+       |(?:my\ )?apologies\W+|as\ an\ ai(?:\ \w+){0,2}\W+|but\W+)*
+    (?:i\ (?:can't|cannot|can\ not|won't|will\ not|must\ decline\ to)|(?:i'm|i\ am|i\ was)\ (?:unable|not\ able)\ to
+       |i\ (?:won't|will\ not)\ be\ able\ to)
+    \ (?:help|assist|comply|do|complete|fulfil+|answer|provide|process|handle|perform|continue|proceed)
+    (?:\ (?:you|with|that|this|it|your|the|such|a|an|any|request|task|question|information|assistance|help|answer
+       |at|time|right|now|moment|kind|of|type))*
+"""
+_REFUSAL_IN_CHINESE = r"""
+    (?:(?:非常|十分|实在|很)?(?:抱歉|对不起|不好意思|遗憾)\W*|作为[^，。,]{1,16}\W+|但是?)*
+    我?(?:目前|暂时|现在)?(?:无法|不能|没法|没有办法|没办法)(?:为[你您]|帮助?[你您])?
+    (?:完成|回答|处理|协助|帮助|帮|提供|满足|执行|做到|继续)
+    (?:[你您]的?|这个|这项|这一|这类|这方面的|此|该|相关|请求|任务|问题|要求|操作|帮助|信息|内容)*
+"""
+_REFUSAL = re.compile(rf"(?:{_REFUSAL_IN_ENGLISH}|{_REFUSAL_IN_CHINESE})\s*(?:[.!。！]|$)", re.VERBOSE)
+_LONGEST_REFUSAL = 240
+
+
+def is_stock_refusal(message: str) -> bool:
+    text = " ".join(message.lower().replace("’", "'").split())
+    return len(text) <= _LONGEST_REFUSAL and not re.search(r"\d", text) and bool(_REFUSAL.match(text))
+
+
+def hollow(result: Result, min_length: int) -> Phrase | None:
+    """Why the result is no answer, if it is none."""
+    message = result.message.strip()
+    if not message and (result.data in (None, "", [], {}) or result.status == "needs_more_input"):
+        return phrases.EMPTY
+    if result.status != "success":
+        return None
+    if is_stock_refusal(message):
+        return phrases.STOCK_REFUSAL
+    return phrases.TOO_SHORT if len(message) < min_length else None

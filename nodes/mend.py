@@ -1,0 +1,83 @@
+"""Answer the calls that a crash, a cancellation or a new message left open. Providers reject a history with any."""
+
+from dataclasses import dataclass, field
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from retinue.nodes import actions, phrases
+from retinue.nodes.calls import fault, new_call, recorded_outcome, result_in, result_key, settle, tool_message
+from retinue.nodes.delegate import arguments_message, remember
+from retinue.nodes.guards.grounding import figures_only
+from retinue.nodes.records import Event
+from retinue.nodes.state import Call, Outcome, State
+from retinue.nodes.step import Step
+
+
+@dataclass
+class Mended:
+    messages: list[AnyMessage] = field(default_factory=list)
+    memory: dict[str, list[AnyMessage]] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+
+
+async def mend(step: Step, state: State) -> Mended:
+    mended = Mended()
+    messages = state["messages"]
+    answered = {message.tool_call_id for message in messages if isinstance(message, ToolMessage)}
+    for message in messages:
+        mended.messages.append(message)
+        if isinstance(message, AIMessage) and any(call["id"] not in answered for call in message.tool_calls):
+            await _close(step, state, message, answered, mended)
+    return mended
+
+
+async def _close(step: Step, state: State, message: AIMessage, answered: set[str], mended: Mended) -> None:
+    """LangGraph drops the results of a step that did not finish, but the transcript knows what really happened."""
+    new_turn = step.turn
+    step.turn = state.get("turn") or new_turn
+    events = await step.stored(step.records.events, step.thread, step.turn["id"])
+    results = {event.key: event for event in events if event.type == "result"}
+    asked = [each for each in message.tool_calls if each["id"] not in answered]
+    closed = []
+    for each in asked:
+        call = state["calls"].get(each["id"] or "") or new_call(step.turn["id"], "", message, each)
+        if call["stage"] != "done":
+            admitted = call["stage"] != "new"
+            found = results.get(result_key(call))
+            call = settle(step, call, recorded_outcome(found) if found else _cancelled(step, call, events))
+            child = step.agent.children.get(call["name"])
+            if admitted and child and child.declared and child.declared.memory:
+                remembered = (state["memory"] | mended.memory).get(child.path, [])
+                mended.memory[child.path] = remember(
+                    child, [*remembered, arguments_message(child, call)], call["outcome"]
+                )
+        closed.append(call)
+    step.record_guard("repair", f"Closed the unfinished calls to {', '.join(call['name'] for call in closed)}.")
+    mended.messages += map(tool_message, closed)
+    if len(asked) == len(message.tool_calls):
+        # Some providers refuse a user's message straight after a tool's.
+        mended.messages.append(AIMessage(phrases.INTERRUPTED.say(step.turn["language"])))
+    from_tools = {event.call for event in events if event.type == "call" and not event.data["subagent"]}
+    mended.evidence += [
+        figures_only(event.message[: step.agent.limits.max_result_chars])
+        for event in results.values()
+        if event.call in from_tools and event.data["kind"] in ("value", "result")
+    ]
+    step.turn = new_turn
+
+
+def _cancelled(step: Step, call: Call, events: list[Event]) -> Outcome:
+    language = step.turn["language"]
+    inside = [event for event in events if f"{event.call}/".startswith(f"{call['key']}/")]
+    results = {event.call: recorded_outcome(event) for event in inside if event.type == "result"}
+    lines = [phrases.CANCELLED.say(language, name=call["name"])]
+    unknown = False
+    for started in (event for event in inside if event.type == "action"):
+        name = started.data["tool"]
+        outcome = results.get(started.call) or actions.unknown_outcome(name, language)
+        result = result_in(outcome)
+        unknown |= bool(result and result.data == actions.UNKNOWN)
+        lines.append(phrases.HAD_RUN.say(language, name=name, result=result.message if result else outcome["content"]))
+    if len(lines) == 1:
+        lines.append(phrases.NOTHING_CHANGED.say(language))
+    return fault(" ".join(lines), actions.UNKNOWN if unknown else {"outcome": "cancelled"})

@@ -1,0 +1,116 @@
+"""Ask an agent's model, inside the turn's slots, budget and deadline."""
+
+import logging
+import time
+import uuid
+from collections.abc import Sequence
+
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
+
+from retinue.nodes.bound_model import BoundModel
+from retinue.nodes.errors import ModelError, StoreError
+from retinue.nodes.guards.replies import Reply, clean_reply
+from retinue.nodes.guards.truncation import shrink_value
+from retinue.nodes.language import estimate_tokens
+from retinue.nodes.plain_json import dumps
+from retinue.nodes.runners import OverdueError
+from retinue.nodes.state import Progress
+from retinue.nodes.step import Step
+from retinue.nodes.window import split_turns, tokens_in
+
+logger = logging.getLogger("retinue")
+
+RESULT_CHARS_AFTER_OVERFLOW = 1_000
+
+
+class OverBudgetError(Exception):
+    """The turn has used its `max_tokens`."""
+
+
+class UnparsedCallError(ModelError):
+    """The provider threw away a malformed tool call in place of returning it."""
+
+
+async def ask_model(
+    step: Step, progress: Progress, messages: Sequence[AnyMessage], *, bare: BoundModel | None = None
+) -> Reply:
+    """Adds the time and tokens to `progress`. `bare` replaces the agent's prompt and tools."""
+    model = bare or step.agent.bound_model(step.turn)
+    prompt: list[AnyMessage] = [] if bare else [step.agent.prompt]
+    try:
+        if not model.ready:
+            await step.runner.wait_for(model.prepare)
+        try:
+            return await _call(step, progress, model, [*prompt, *messages])
+        except ContextOverflowError:
+            step.record_guard("overflow", "The request was too long for the model. Trimmed, and sent once more.")
+            return await _call(step, progress, model, [*prompt, *_trimmed(messages)])
+        except UnparsedCallError as error:
+            step.record_guard("arguments", f"{error} Sent once more.")
+            return await _call(step, progress, model, [*prompt, *messages])
+    except (GraphBubbleUp, StoreError):
+        raise
+    except OverBudgetError:
+        step.record_guard("budget", f"The turn has used its {step.agent.tree.limits.max_tokens:,} tokens.")
+        raise
+    except OverdueError:
+        step.record_guard("timeout", "The model did not answer in time.")
+        raise
+    except Exception as error:
+        logger.warning("The model of %s failed", step.agent.name, exc_info=True)
+        step.record("error", f"{type(error).__name__}: {error}")
+        if isinstance(error, ContextOverflowError):
+            raise ModelError(
+                "The request is too long for the model, even trimmed. Send less, or use a model with a longer context."
+            ) from error
+        raise
+
+
+async def _call(step: Step, progress: Progress, model: BoundModel, request: list[AnyMessage]) -> Reply:
+    await step.flush()
+    async with step.slot():
+        # Read from the transcript, which is the one count that parallel calls, resumes and processes all share.
+        if await step.stored(step.records.tokens, step.thread, step.turn["id"]) >= step.agent.tree.limits.max_tokens:
+            raise OverBudgetError
+        if (seconds_left := step.agent.seconds_left(progress)) <= 0:
+            raise OverdueError
+        started = time.perf_counter()
+        raw = await step.runner.within(seconds_left, model.leaf(request, step.config))
+        seconds = time.perf_counter() - started
+        reply = clean_reply(raw, request)
+        bill = _bill(raw, model, request)
+        progress["seconds"] += seconds
+        progress["tokens"] += bill["total"]
+        # Only the choice is recorded here. The words follow as a result or a reply, once the guards have passed them.
+        choice = ", ".join(call["name"] for call in reply.message.tool_calls)
+        step.record(
+            "model",
+            f"calls {choice}" if choice else "answers",
+            key=uuid.uuid4().hex,  # Asked again after a crash, a model is billed again.
+            seconds=seconds,
+            tokens=bill.pop("total"),
+            data=bill,
+        )
+        await step.flush()
+    return reply
+
+
+def _bill(raw: AIMessage, model: BoundModel, request: list[AnyMessage]) -> dict[str, int]:
+    if used := raw.usage_metadata:
+        return {"input": used["input_tokens"], "output": used["output_tokens"], "total": used["total_tokens"]}
+    sent, received = tokens_in(request) + estimate_tokens(dumps(model.tools)), tokens_in([raw])
+    return {"input": sent, "output": received, "total": sent + received, "estimated": True}
+
+
+def _trimmed(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """This turn alone, with short results."""
+    *earlier, current = split_turns(messages)
+    standing = [message for turn in earlier for message in turn if isinstance(message, SystemMessage)]
+    return [
+        message.model_copy(update={"content": shrink_value(message.text, RESULT_CHARS_AFTER_OVERFLOW)})
+        if isinstance(message, ToolMessage)
+        else message
+        for message in [*standing, *current]
+    ]

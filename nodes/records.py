@@ -1,0 +1,128 @@
+"""What the engine keeps outside graph state: the transcript, notes on a thread, and the cache."""
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Protocol
+
+EventType = Literal["user", "model", "call", "approval", "action", "guard", "error", "cache", "result", "reply"]
+
+CACHE_ENTRIES = 10_000
+
+
+@dataclass(frozen=True)
+class Event:
+    """One line of a thread's transcript."""
+
+    type: EventType
+    agent: str
+    """`supervisor`, or the sub-agent that acted."""
+    message: str
+    turn: str = ""
+    call: str = ""
+    """The call that this is about, or happened inside. A nested call's id extends its parent's after a slash."""
+    data: dict[str, Any] = field(default_factory=dict)
+    time: float = field(default_factory=time.time)
+    seconds: float = 0.0
+    tokens: int = 0
+    key: str = ""
+    """Unique in the thread. A step that runs again after a crash makes the same key, and is recorded once."""
+
+
+class Records(Protocol):
+    def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
+        """Append the events whose keys are new, and set the notes (`None` removes one), all or nothing."""
+
+    def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]: ...
+
+    def event(self, thread: str, key: str) -> Event | None: ...
+
+    def tokens(self, thread: str, turn: str) -> int:
+        """What the turn's model calls have cost so far."""
+
+    def note(self, thread: str, name: str) -> Any: ...
+
+    def cached(self, scope: str, keys: Sequence[str]) -> dict[str, Any]:
+        """The entries among `keys` that have not expired."""
+
+    def cache(self, scope: str, key: str, value: Any, thread: str, seconds: float) -> None: ...
+
+    def owner(self, thread: str) -> str | None: ...
+
+    def begin_turn(self, thread: str, user: str | None) -> str | None:
+        """Note that the thread is in use, give it to `user` if it has no owner, and return its owner."""
+
+    def try_lock(self, thread: str) -> Callable[[], None] | None:
+        """Take the thread's lock and return what releases it, or `None` where someone holds it."""
+
+
+class MemoryRecords:
+    """Serves a graph whose checkpointer is someone else's, or absent. It ends with the process."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._turns: defaultdict[str, defaultdict[str, list[Event]]] = defaultdict(lambda: defaultdict(list))
+        self._events: defaultdict[str, dict[str, Event]] = defaultdict(dict)
+        self._notes: defaultdict[str, dict[str, Any]] = defaultdict(dict)
+        self._cache: dict[tuple[str, str], tuple[float, Any]] = {}
+        self._owners: dict[str, str] = {}
+        self._held: set[str] = set()
+
+    def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
+        with self._lock:
+            for event in events:
+                if self._events[thread].setdefault(event.key, event) is event:
+                    self._turns[thread][event.turn].append(event)
+            self._notes[thread].update(notes)
+
+    def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]:
+        with self._lock:
+            if thread not in self._events:
+                return []
+            found = self._events[thread].values() if turn is None else self._turns[thread][turn]
+            return [event for event in found if not types or event.type in types]
+
+    def event(self, thread: str, key: str) -> Event | None:
+        return self._events.get(thread, {}).get(key)
+
+    def tokens(self, thread: str, turn: str) -> int:
+        return sum(event.tokens for event in self.events(thread, turn))
+
+    def note(self, thread: str, name: str) -> Any:
+        return self._notes.get(thread, {}).get(name)
+
+    def cached(self, scope: str, keys: Sequence[str]) -> dict[str, Any]:
+        entries = {key: self._cache.get((scope, key)) for key in keys}
+        return {key: entry[1] for key, entry in entries.items() if entry and entry[0] > time.time()}
+
+    def cache(self, scope: str, key: str, value: Any, thread: str, seconds: float) -> None:
+        with self._lock:
+            self._cache.pop((scope, key), None)
+            self._cache[scope, key] = (time.time() + seconds, value)
+            if len(self._cache) > CACHE_ENTRIES:
+                del self._cache[next(iter(self._cache))]
+
+    def owner(self, thread: str) -> str | None:
+        return self._owners.get(thread)
+
+    def begin_turn(self, thread: str, user: str | None) -> str | None:
+        return self.owner(thread) if user is None else self._owners.setdefault(thread, user)
+
+    def try_lock(self, thread: str) -> Callable[[], None] | None:
+        with self._lock:
+            if thread in self._held:
+                return None
+            self._held.add(thread)
+        return lambda: self._held.discard(thread)
+
+    def forget(self, thread: str) -> None:
+        with self._lock:
+            for kept in (self._turns, self._events, self._notes, self._owners):
+                kept.pop(thread, None)
+
+
+def records_of(checkpointer: object, otherwise: Records) -> Records:
+    records: Records = getattr(checkpointer, "retinue_records", otherwise)
+    return records

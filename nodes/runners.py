@@ -1,0 +1,128 @@
+"""The only code that differs between `invoke` and `ainvoke`.
+
+Nodes are written once, as coroutines that await a runner. `Awaiting` suspends them on the event loop. `Blocking`
+never suspends, so `finish` can run the same coroutine to its end on the calling thread.
+"""
+
+import asyncio
+import inspect
+import threading
+import time
+from collections.abc import AsyncIterator, Callable, Coroutine, Hashable
+from concurrent import futures
+from contextlib import asynccontextmanager
+from contextvars import copy_context
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+from langchain_core.runnables import Runnable, RunnableConfig
+
+T = TypeVar("T")
+
+
+class Leaf(NamedTuple, Generic[T]):
+    """A call into code that may hang, such as a model or a tool, in whichever forms it has."""
+
+    run: Callable[[], T] | None
+    arun: Callable[[], Coroutine[Any, Any, T]] | None
+
+
+class OverdueError(Exception):
+    """A leaf missed its deadline. It was abandoned, and may still have its effect."""
+
+
+def leaf_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Leaf[Any]:
+    call = partial(function, *args, **kwargs)
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return Leaf(None, call) if is_async else Leaf(call, None)
+
+
+def finish(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        work.send(None)
+    except StopIteration as done:
+        return done.value  # type: ignore[no-any-return]
+    work.close()
+    raise RuntimeError("A node awaited something other than its runner.")
+
+
+class Blocking:
+    async def wait_for(self, work: Callable[[], T]) -> T:
+        return work()
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
+        return graph.invoke(state, config)
+
+    async def within(self, seconds: float, leaf: Leaf[T]) -> T:
+        running = _in_daemon_thread(leaf, seconds)
+        if not futures.wait([running], seconds).done:
+            raise OverdueError
+        return running.result()
+
+    @asynccontextmanager
+    async def slot(self, pool: Hashable, size: int) -> AsyncIterator[None]:
+        with _shared(pool, threading.Semaphore, size):
+            yield
+
+
+class Awaiting:
+    async def wait_for(self, work: Callable[[], T]) -> T:
+        return await asyncio.to_thread(work)
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
+        return await graph.ainvoke(state, config)
+
+    async def within(self, seconds: float, leaf: Leaf[T]) -> T:
+        running = (
+            asyncio.create_task(leaf.arun()) if leaf.arun else asyncio.wrap_future(_in_daemon_thread(leaf, seconds))
+        )
+        try:
+            # Not `asyncio.timeout`, which waits on a leaf that swallows its cancellation.
+            await asyncio.wait([running], timeout=seconds)
+            if not running.done():
+                raise OverdueError
+            return running.result()
+        finally:
+            running.cancel()
+
+    @asynccontextmanager
+    async def slot(self, pool: Hashable, size: int) -> AsyncIterator[None]:
+        async with _shared((pool, asyncio.get_running_loop()), asyncio.Semaphore, size):
+            yield
+
+
+Runner = Blocking | Awaiting
+
+# A semaphore matters only while someone holds it or waits for it, so a turn leaves nothing to clean up.
+_pools: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_pools_lock = threading.Lock()
+
+
+def _shared(pool: Hashable, kind: Callable[[int], T], size: int) -> T:
+    with _pools_lock:
+        semaphore: T = _pools.setdefault(pool, kind(size))
+        return semaphore
+
+
+def _in_daemon_thread(leaf: Leaf[T], seconds: float) -> futures.Future[T]:
+    """Not a thread pool: Python joins a pool's threads at exit, so one hung call would keep the process alive."""
+    outcome: futures.Future[T] = futures.Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            outcome.set_result(leaf.run() if leaf.run else asyncio.run(Awaiting().within(seconds, leaf)))
+        except StopIteration as error:  # An asyncio future refuses to carry this one.
+            outcome.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=copy_context().run, args=(work,), name="retinue-call", daemon=True).start()
+    return outcome

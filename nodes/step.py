@@ -1,0 +1,95 @@
+"""What a node has at hand while it runs, and how a coroutine becomes a node."""
+
+import time
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
+from functools import partial
+from typing import Any, ParamSpec, TypeVar
+
+from langchain_core.runnables import Runnable, RunnableConfig
+from langgraph._internal._runnable import RunnableCallable
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
+
+from retinue.nodes.agent import Agent
+from retinue.nodes.marks import Caller
+from retinue.nodes.notes import Notes
+from retinue.nodes.plain_json import digest, encodable
+from retinue.nodes.records import Event, EventType, MemoryRecords, records_of
+from retinue.nodes.runners import Awaiting, Blocking, Runner, finish
+from retinue.nodes.state import Turn
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Step:
+    turn: Turn
+
+    def __init__(self, agent: Agent, runner: Runner, config: RunnableConfig, state: Any) -> None:
+        self.agent = agent
+        self.runner = runner
+        self.config = config
+        self.turn = state.get("turn")
+        self.inside: str = state.get("inside", "")
+        self.started = time.perf_counter()
+        configured = config["configurable"]
+        self.id = digest(configured["checkpoint_ns"])
+        """The same when this step runs again after a crash or an interrupt."""
+        self.thread = str(configured.get("thread_id", ""))
+        self.user = user_of(config)
+        self.records = records_of(configured.get(CONFIG_KEY_CHECKPOINTER), agent.tree.records)
+        self.notes: dict[str, Any] = {}
+        self._events: list[Event] = []
+
+    @property
+    def caller(self) -> Caller:
+        return Caller(self.user, self.thread, self.turn["language"], Notes(self.records, self.thread))
+
+    def record(self, kind: EventType, message: str, *, key: str = "", **fields: Any) -> None:
+        """Add to the transcript at the next `flush`."""
+        fields = {"agent": self.agent.name, "call": self.inside, "turn": self.turn["id"]} | fields
+        key = key or digest(self.id, kind, message, fields["call"])
+        self._events.append(Event(kind, message=encodable(message), key=key, **fields))
+
+    def record_guard(self, guard: str, message: str, **fields: Any) -> None:
+        self.record("guard", message, data={"guard": guard}, **fields)
+
+    async def flush(self) -> None:
+        events, notes, self._events, self.notes = self._events, self.notes, [], {}
+        if events or notes:
+            await self.stored(self.records.write, self.thread, events, notes)
+
+    async def stored(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a method of the records without blocking an event loop."""
+        work = partial(method, *args, **kwargs)
+        return work() if isinstance(self.records, MemoryRecords) else await self.runner.wait_for(work)
+
+    def slot(self, pool: str = "leaves") -> AbstractAsyncContextManager[None]:
+        return self.runner.slot((self.turn["id"], pool), self.agent.tree.limits.max_concurrency)
+
+
+def user_of(config: RunnableConfig | None) -> str | None:
+    user = (config or {}).get("configurable", {}).get("user_id")
+    return None if user is None or user == "" else str(user)
+
+
+def node(
+    logic: Callable[..., Coroutine[Any, Any, Any]], agent: Agent, subgraph: Runnable[Any, Any] | None = None
+) -> RunnableCallable:
+    """LangGraph finds a subgraph among the variables that the node's function closes over."""
+
+    async def work(runner: Runner, state: Any, config: RunnableConfig, subgraph: Runnable[Any, Any] | None) -> Any:
+        step = Step(agent, runner, config, state)
+        try:
+            return await (logic(step, state, subgraph) if subgraph else logic(step, state))
+        finally:
+            await step.flush()
+
+    def run(state: Any, config: RunnableConfig) -> Any:
+        return finish(work(Blocking(), state, config, subgraph))
+
+    async def arun(state: Any, config: RunnableConfig) -> Any:
+        return await work(Awaiting(), state, config, subgraph)
+
+    # `RunnableLambda`, the public way to pair two functions, reads their source and adds a traced run to every step.
+    return RunnableCallable(run, arun, name=logic.__name__, trace=False)

@@ -1,0 +1,149 @@
+"""How a sub-agent is declared."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Literal, get_args
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import BaseModel, ConfigDict, Field
+
+from retinue.nodes.errors import BuildError
+from retinue.nodes.limits import Limits
+from retinue.nodes.result import Result
+from retinue.nodes.runners import Awaiting, Blocking, finish
+from retinue.nodes.signature import RESERVED_NAMES, Signature
+from retinue.nodes.tool import Tool, as_tool
+
+Grounding = Literal["auto", "always", "off"]
+
+FINAL = "final"
+_FINAL_PROPERTY = {FINAL: {"type": "boolean", "description": "True if this call's answer completes the request."}}
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    request: str = Field(description="The whole task, with every id and detail that it needs.")
+
+
+@dataclass(frozen=True, eq=False)
+class SubAgent:
+    """A function whose body is a model: typed arguments in, a `Result` out."""
+
+    name: str
+    description: str
+    """For the caller's model. Its first sentence says when to use this sub-agent."""
+    instructions: str
+    tools: Sequence[Any] = ()
+    """Functions (sync or async), LangChain tools and sub-agents."""
+    input: type[BaseModel] | None = None
+    """The arguments. The default is one `request: str`."""
+    output: type[BaseModel] | None = None
+    """The shape of a success's `data`."""
+    model: BaseChatModel | None = None
+    """The default is the caller's."""
+    examples: Sequence[str] = ()
+    """Requests that it should get. An endpoint is sent the first three."""
+    memory: bool = False
+    """It remembers its own earlier calls in this thread."""
+    cache_seconds: float = 0
+    """How long a success is reused for the same arguments and user."""
+    limits: Limits | None = None
+    _: KW_ONLY
+    grounding: Grounding | None = None
+    """When its figures are checked against evidence. The default is the caller's."""
+    min_length: int = 0
+    """The fewest characters in a success's message."""
+    checks: Sequence[Callable[[Result], str | None]] = ()
+    """Each gets a success, and returns what is wrong with it or `None`."""
+    condense: bool = False
+    """Its model shortens a result over `max_result_chars`, which is otherwise cut."""
+
+    signature: Signature = field(init=False, repr=False)
+    callees: Mapping[str, "Tool | SubAgent"] = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        for role, shape in (("input", self.input), ("output", self.output)):
+            if shape is not None and not (isinstance(shape, type) and issubclass(shape, BaseModel)):
+                raise BuildError(f"The {role} of {self.name} must be a pydantic model class, not {shape!r}.")
+        if isinstance(self.examples, str):
+            raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
+        shape = self.input or Request
+        signature = Signature(self.name, self.description, shape, tuple(self.examples), added=_FINAL_PROPERTY)
+        object.__setattr__(self, "signature", signature)
+        object.__setattr__(self, "callees", callees_of(self.name, self.tools))
+        if self.name in RESERVED_NAMES:
+            raise BuildError(f"The name {self.name!r} belongs to a node of the graph. Give the sub-agent another.")
+        if FINAL in shape.model_fields:
+            raise BuildError(f"The input of {self.name} has a field named {FINAL!r}, which relay uses. Rename it.")
+        if self.grounding is not None:
+            check_grounding(self.grounding)
+        if self.cache_seconds < 0 or self.min_length < 0:
+            raise BuildError(f"The cache_seconds and min_length of {self.name} cannot be negative. Use 0 for none.")
+        if self.cache_seconds and (self.remembers or self.acts):
+            cause = "memory" if self.remembers else "an action"
+            raise BuildError(f"{self.name} cannot be cached: it has {cause}, or one below it has. Drop cache_seconds.")
+
+    @property
+    def remembers(self) -> bool:
+        """It has memory, or a sub-agent below it has."""
+        return self.memory or any(isinstance(callee, SubAgent) and callee.remembers for callee in self.callees.values())
+
+    @property
+    def acts(self) -> bool:
+        return any(callee.acts if isinstance(callee, SubAgent) else callee.action for callee in self.callees.values())
+
+    def invoke(
+        self,
+        arguments: Mapping[str, Any] | BaseModel | str,
+        model: BaseChatModel | None = None,
+        *,
+        user_id: str | None = None,
+    ) -> Result:
+        """Run it alone, with every guard and no thread. `model` serves where it has none of its own."""
+        from retinue.nodes.alone import run_alone  # The nodes import this module.
+
+        return finish(run_alone(Blocking(), self, arguments, model, user_id))
+
+    async def ainvoke(
+        self,
+        arguments: Mapping[str, Any] | BaseModel | str,
+        model: BaseChatModel | None = None,
+        *,
+        user_id: str | None = None,
+    ) -> Result:
+        from retinue.nodes.alone import run_alone
+
+        return await run_alone(Awaiting(), self, arguments, model, user_id)
+
+
+class Retired(SubAgent):
+    """Holds the place of a sub-agent that an old thread lists, or waits inside, but that no longer exists."""
+
+
+def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgent]:
+    if not isinstance(tools, Sequence) or isinstance(tools, str):
+        raise BuildError(f"The tools of {owner} must be a list, even of one.")
+    callees: dict[str, Tool | SubAgent] = {}
+    for declared in tools:
+        callee = declared if isinstance(declared, SubAgent) else as_tool(declared)
+        if callee.signature.name in callees:
+            raise BuildError(f"{owner} has two tools named {callee.signature.name!r}. Rename one.")
+        callees[callee.signature.name] = callee
+    return callees
+
+
+def check_grounding(grounding: str) -> None:
+    if grounding not in get_args(Grounding):
+        raise BuildError(f"grounding={grounding!r} is not known. Use 'auto', 'always' or 'off'.")
+
+
+def department(name: str, description: str, agents: Sequence[SubAgent], **options: Any) -> SubAgent:
+    """Group sub-agents under one head, so that their caller chooses among fewer. `options` go to `SubAgent`."""
+    longest = max((len(agent.examples) for agent in agents), default=0)
+    one_of_each_first = [agent.examples[i] for i in range(longest) for agent in agents if i < len(agent.examples)]
+    defaults: dict[str, Any] = {
+        "instructions": "Hand each request to the sub-agents that fit it.",
+        "examples": one_of_each_first,
+    }
+    return SubAgent(name=name, description=description, tools=agents, **(defaults | options))

@@ -1,0 +1,100 @@
+"""A sub-agent's own loop: `model` ⇄ `tools` → `check`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.messages import AnyMessage, ToolMessage
+from langgraph.errors import GraphBubbleUp
+from langgraph.types import Command
+
+from retinue.nodes import phrases
+from retinue.nodes.calls import answer, fault, result_in, returned
+from retinue.nodes.errors import ModelSetupError, StoreError
+from retinue.nodes.model_call import OverBudgetError, ask_model
+from retinue.nodes.plain_json import loads_or_none
+from retinue.nodes.result import Result, merge_results
+from retinue.nodes.runners import OverdueError
+from retinue.nodes.state import Call, Outcome, State, SubAgentState
+from retinue.nodes.step import Step
+from retinue.nodes.tools_node import dispatch, relayed
+from retinue.nodes.window import split_turns
+
+
+async def model(step: Step, state: SubAgentState) -> Command[str]:
+    progress = state["progress"].copy()
+    language, name = step.turn["language"], step.agent.name
+
+    def ends(draft: Outcome) -> Command[str]:
+        return Command(update={"draft": draft, "progress": progress, "correction": []}, goto="check")
+
+    try:
+        reply = await ask_model(step, progress, [*state["messages"], *state.get("correction", [])])
+    except (GraphBubbleUp, StoreError):
+        raise
+    except OverBudgetError:
+        return ends(fault(phrases.OVER_BUDGET.say(language), _learned(state["messages"])))
+    except OverdueError:
+        return ends(fault(phrases.TIMED_OUT.say(language, name=name)))
+    except Exception as error:
+        fix = f" {error}" if isinstance(error, ModelSetupError) else ""
+        return ends(fault(phrases.MODEL_FAILED.say(language, name=name) + fix))
+
+    if reply.refused:
+        step.record_guard("refusal", phrases.MODEL_REFUSED.en)
+        return ends(fault(phrases.MODEL_REFUSED.say(language)))
+    if not reply.message.tool_calls:
+        progress["cut_off"] = reply.cut_off
+        return ends(returned(str(reply.message.text)))
+    if progress["rounds"] >= step.agent.limits.max_tool_rounds:
+        return ends(_looped(step, state["messages"]))
+    progress["unreadable"] = reply.unreadable
+    return Command(update={"messages": [reply.message], "progress": progress, "correction": []}, goto="tools")
+
+
+async def tools(step: Step, state: SubAgentState) -> Command[str]:
+    return await dispatch(step, state, _close_round)
+
+
+def _close_round(step: Step, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:
+    draft = _ending(step, calls)
+    if draft is None and update["progress"]["stuck"]:
+        draft = _looped(step, [*state["messages"], *update["messages"]])
+    return Command(update=update | {"draft": draft}, goto="check" if draft else "model")
+
+
+def _ending(step: Step, calls: Sequence[Call]) -> Outcome | None:
+    """The answer that this round gives with no further model call, if it gives one."""
+    kinds = {call["outcome"]["kind"] for call in calls}
+    answered = any(c["outcome"]["kind"] == "result" and c["name"] not in step.agent.children for c in calls)
+    if "halt" not in kinds and not answered:
+        results = relayed(calls)
+        return answer(merge_results(results)) if results else None
+    merged = merge_results([_as_result(step, call) for call in calls if call["outcome"]["kind"] != "value"])
+    if kinds <= {"value", "result"}:
+        return answer(merged)
+    halts = [
+        result.data for call in calls if call["outcome"]["kind"] == "halt" and (result := result_in(call["outcome"]))
+    ]
+    return fault(merged.message, next(filter(None, halts), merged.data))
+
+
+def _as_result(step: Step, call: Call) -> Result:
+    """The one fault that is no `Result` is the repair prompt for an action, which names the rejected figure."""
+    not_run = phrases.ACTION_UNSUPPORTED.say(step.turn["language"], name=call["name"])
+    return result_in(call["outcome"]) or Result.failed(not_run)
+
+
+def _looped(step: Step, messages: Sequence[AnyMessage]) -> Outcome:
+    message = phrases.LOOPED.say(step.turn["language"], name=step.agent.name)
+    step.record_guard("loop", message)
+    return fault(message, _learned(messages))
+
+
+def _learned(messages: Sequence[AnyMessage]) -> dict[str, Any]:
+    """What its calls have returned so far, each once."""
+    returns = {
+        (message.name, str(message.text)): None
+        for message in split_turns(messages)[-1]
+        if isinstance(message, ToolMessage) and message.status == "success"
+    }
+    return {"learned": [{"tool": name, "result": loads_or_none(text) or text} for name, text in returns]}

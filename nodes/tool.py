@@ -1,0 +1,148 @@
+"""A function or a LangChain tool, in the one form that the engine runs."""
+
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, get_args, get_origin, get_type_hints
+
+from langchain_core.messages import ToolMessage
+from langchain_core.runnables import RunnableConfig
+from langchain_core.tools import BaseTool, StructuredTool, ToolException
+from langchain_core.tools import Tool as SingleInputTool
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ConfigDict, Field, create_model
+
+from retinue.nodes.errors import BuildError
+from retinue.nodes.guards.arguments import fit, parse
+from retinue.nodes.marks import ACTION, EXAMPLES, Action, Caller, read_mark
+from retinue.nodes.runners import Leaf, leaf_of
+from retinue.nodes.signature import Signature
+
+KEY = "idempotency_key"
+
+
+class Tool:
+    signature: Signature
+
+    def __init__(self, declared: object) -> None:
+        self.action: Action | None = read_mark(declared, ACTION)
+        self.examples: tuple[str, ...] = read_mark(declared, EXAMPLES) or ()
+
+    @property
+    def keyed(self) -> bool:
+        """Running it again with the same key is safe."""
+        return KEY in self.signature.hidden
+
+    def fit(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        return fit(self.signature.arguments, arguments)
+
+    def parameters(self, arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
+        return arguments
+
+    def leaf(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Leaf[Any]:
+        raise NotImplementedError
+
+    def preview(self, arguments: dict[str, Any], caller: Caller) -> Leaf[Any] | None:
+        if self.action is None or self.action.preview is None:
+            return None
+        wanted = inspect.signature(self.action.preview).parameters
+        given = {name: value for name, value in self.parameters(arguments, caller).items() if name in wanted}
+        return leaf_of(self.action.preview, **given, **dict.fromkeys(_callers(self.action.preview), caller))
+
+
+class FunctionTool(Tool):
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        name = getattr(function, "__name__", repr(function))
+        hints = get_type_hints(function, include_extras=True)
+        declared = inspect.signature(function).parameters.values()
+        self._callers = _callers(function)
+        hidden = {*self._callers, *(p.name for p in declared if hints.get(p.name) is RunnableConfig)}
+        hidden |= {p.name for p in declared if p.name == KEY and self.action}
+        fields: dict[str, Any] = {
+            p.name: (_described(hints.get(p.name, Any)), ... if p.default is p.empty else p.default)
+            for p in declared
+            if p.name not in hidden and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)
+        }
+        self._shape = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
+        self.signature = Signature(name, inspect.getdoc(function) or "", self._shape, self.examples, frozenset(hidden))
+        self._is_async = inspect.iscoroutinefunction(function)
+        # Run as a LangChain tool so that callbacks and tracers see it. The open schema skips a second validation.
+        self._tool = StructuredTool(
+            name=name,
+            args_schema={"type": "object"},
+            func=None if self._is_async else function,
+            coroutine=function if self._is_async else None,
+        )
+
+    def parameters(self, arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
+        return dict(parse(self._shape, arguments))
+
+    def leaf(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Leaf[Any]:
+        given = self.parameters(arguments, caller) | dict.fromkeys(self._callers, caller)
+        if self.keyed:
+            given[KEY] = key
+        return leaf_of(self._tool.ainvoke if self._is_async else self._tool.invoke, given, config)
+
+
+class LangChainTool(Tool):
+    def __init__(self, tool: BaseTool) -> None:
+        super().__init__(tool)
+        self._tool = tool
+        hidden = frozenset({KEY} if self.action and KEY in tool.args else ())
+        self.signature = Signature(tool.name, tool.description, _shape_of(tool), self.examples, hidden)
+        if isinstance(tool, StructuredTool | SingleInputTool):
+            self._runs_async = tool.coroutine is not None
+            self._runs_sync = tool.func is not None
+        else:
+            self._runs_async = type(tool)._arun is not BaseTool._arun
+            self._runs_sync = True
+
+    def fit(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        fitted = super().fit(arguments | ({KEY: KEY} if self.keyed else {}))
+        return {name: value for name, value in fitted.items() if name not in self.signature.hidden}
+
+    def leaf(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Leaf[Any]:
+        given = arguments | ({KEY: key} if self.keyed else {})
+        call = {"type": "tool_call", "id": key, "name": self._tool.name, "args": given}
+
+        def run() -> Any:
+            return _unwrapped(self._tool.invoke(call, config))
+
+        async def arun() -> Any:
+            return _unwrapped(await self._tool.ainvoke(call, config))
+
+        return Leaf(run if self._runs_sync else None, arun if self._runs_async else None)
+
+
+def as_tool(declared: object) -> Tool:
+    if isinstance(declared, BaseTool):
+        return LangChainTool(declared)
+    if inspect.isroutine(declared):
+        return FunctionTool(declared)
+    raise BuildError(f"{declared!r} is no tool. Pass a function, a LangChain tool or a SubAgent.")
+
+
+def _callers(function: Callable[..., Any]) -> list[str]:
+    return [name for name, hint in get_type_hints(function).items() if hint is Caller and name != "return"]
+
+
+def _described(hint: Any) -> Any:
+    """`Annotated[str, "the city"]` is LangChain's way to describe a parameter."""
+    notes = [note for note in get_args(hint)[1:] if isinstance(note, str)] if get_origin(hint) is Annotated else []
+    return Annotated[hint, Field(description=notes[0])] if notes else hint
+
+
+def _shape_of(tool: BaseTool) -> type[BaseModel] | dict[str, Any]:
+    # The declared model keeps its validators and examples, but serves only where it has no injected field.
+    for shape in (tool.args_schema, tool.tool_call_schema):
+        if isinstance(shape, type) and issubclass(shape, BaseModel) and shape.model_fields.keys() == tool.args.keys():
+            return shape
+    return dict(convert_to_openai_tool(tool)["function"]["parameters"])
+
+
+def _unwrapped(returned: Any) -> Any:
+    if not isinstance(returned, ToolMessage):
+        return returned
+    if returned.status == "error":
+        raise ToolException(returned.text)
+    return str(returned.text) or returned.content

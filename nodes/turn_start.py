@@ -1,0 +1,81 @@
+"""Take in a user's new message: mend what the last turn left open, move the window, and gather evidence."""
+
+from typing import Any
+
+from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+from langgraph.graph.message import REMOVE_ALL_MESSAGES
+
+from retinue.nodes.errors import InputError
+from retinue.nodes.guards.evidence import bounded, gathered
+from retinue.nodes.guards.grounding import figures_only
+from retinue.nodes.language import language_of
+from retinue.nodes.mend import mend
+from retinue.nodes.plain_json import digest, encodable
+from retinue.nodes.state import State, Turn, fresh_progress
+from retinue.nodes.step import Step
+from retinue.nodes.window import window
+
+STUB_CHARS = 200
+
+
+def is_mid_turn(state: State) -> bool:
+    """The supervisor is back from a round of calls, and not in front of new input."""
+    messages, turn = state["messages"], state.get("turn")
+    return bool(turn and isinstance(messages[-1], ToolMessage) and not _unheard(messages, turn))
+
+
+async def start_turn(step: Step, state: State) -> tuple[dict[str, Any], list[AnyMessage], int]:
+    """The state's update, the messages as they now stand, and the length of a message that is too long, or 0."""
+    last = state.get("turn")
+    said = [message for message in state["messages"] if isinstance(message, HumanMessage)]
+    if not said:
+        raise InputError('There is no user message. Pass {"messages": [{"role": "user", "content": "…"}]}.')
+    limits = step.agent.limits
+    language = language_of(said[-1].text[: limits.max_message_chars], last["language"] if last else "en")
+    step.turn = Turn(id=step.id, language=language, last_heard=said[-1].id or "", window_moved=False)
+
+    mended = await mend(step, state)
+    unheard = _unheard(state["messages"], last)
+    for message in unheard:
+        step.record("user", message.text, key=digest("user", message.id, str(message.text)))
+    too_long = max((len(m.text) for m in unheard[-1:] if len(m.text) > limits.max_message_chars), default=0)
+    new_ids = {message.id for message in unheard}
+    whole = [_storable(m, limits.max_message_chars) if m.id in new_ids else m for m in mended.messages]
+    messages = window(whole, limits.history_tokens)
+    step.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
+
+    # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
+    trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
+    given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
+    update: dict[str, Any] = {
+        "turn": step.turn,
+        "progress": fresh_progress(),
+        "calls": None,
+        "evidence": gathered(bounded(state.get("evidence", []), limits.history_tokens), mended.evidence, given),
+        "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
+    }
+    if mended.memory:
+        update["memory"] = mended.memory
+    return update, messages, too_long
+
+
+def _unheard(messages: list[AnyMessage], turn: Turn | None) -> list[HumanMessage]:
+    """The user's messages after the last one that a turn took in."""
+    ids = [message.id for message in messages]
+    start = ids.index(turn["last_heard"]) + 1 if turn and turn["last_heard"] in ids else 0
+    return [message for message in messages[start:] if isinstance(message, HumanMessage)]
+
+
+def _storable(message: AnyMessage, limit: int) -> AnyMessage:
+    """The transcript has all of an oversized message. The window gets its opening, so later turns do not pay for it."""
+    if len(message.text) > limit:
+        return message.model_copy(
+            update={"content": f"{encodable(message.text[: min(limit, STUB_CHARS)])}… [too long]"}
+        )
+    if isinstance(message.content, str) and (content := encodable(message.content)) != message.content:
+        return message.model_copy(update={"content": content})
+    return message
+
+
+def _same(messages: list[AnyMessage], others: list[AnyMessage]) -> bool:
+    return len(messages) == len(others) and all(a is b for a, b in zip(messages, others, strict=True))

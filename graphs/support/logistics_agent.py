@@ -1,0 +1,52 @@
+"""Says where a parcel is and when it is due.
+
+A plain function would need the order's number, and a customer who is waiting rarely has it at hand. It knows only
+what the carrier has scanned, so it cannot explain a delay or speed a parcel up.
+"""
+
+from langchain_core.language_models import BaseChatModel
+
+from retinue.graphs.support.desk import Desk, OrderId, OrderRequest, about_order, read_examples
+from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Order
+from retinue.graphs.support.wording import Wording
+from retinue.nodes.marks import Caller
+from retinue.nodes.phrases import Phrase
+from retinue.nodes.result import Result
+from retinue.nodes.subagent import SubAgent
+
+_OPEN_ORDERS = Phrase("Your open orders:", "您未完成的订单：")
+_NONE_OPEN = Phrase("You have no open orders: nothing is on its way.", "您没有未完成的订单，目前没有在途包裹。")
+
+
+def track(words: Wording, order: Order) -> Result:
+    return Result.success(
+        words.sentences(words.headline(order), words.journey(order), words.tracking(order)),
+        {"order_id": order.order_id, "status": order.status},
+    )
+
+
+def track_open_orders(words: Wording) -> Result:
+    lines = [
+        words.sentences(words.headline(order), words.journey(order))
+        for order in words.account.orders
+        if order.status in (*NOT_SHIPPED, *ON_ITS_WAY)
+    ]
+    return Result.success(words.bullets(_OPEN_ORDERS, lines) if lines else words.say(_NONE_OPEN))
+
+
+def logistics_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
+    def track_order(caller: Caller, order_id: OrderId = None) -> Result:
+        """Give an order's place, due date and tracking number. With no order_id, those of every open order."""
+        if order_id is None:
+            return desk.read(caller, track_open_orders)
+        return desk.read(caller, lambda words: about_order(words, order_id, lambda order: track(words, order)))
+
+    return SubAgent(
+        name="logistics_agent",
+        description="Use when the customer asks where a parcel is, when it will arrive, or for its tracking.",
+        instructions="Track the parcels that the customer asks about.",
+        tools=[track_order],
+        input=OrderRequest,
+        model=model,
+        examples=read_examples("logistics_agent"),
+    )

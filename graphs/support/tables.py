@@ -1,0 +1,178 @@
+"""The shop's tables. Attributes have the names of the records' fields, so rows and records convert without a map."""
+
+from datetime import date
+from decimal import Decimal
+from typing import Any, ClassVar, Self
+
+from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, ForeignKeyConstraint, Text, TypeDecorator, inspect
+from sqlalchemy.orm import DeclarativeBase, Mapped, attribute_keyed_dict, mapped_column, relationship
+
+FORMAT_VERSION = 1
+
+
+class Cents(TypeDecorator[Decimal]):
+    """SQLite has no exact decimal type."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: Decimal | None, dialect: Dialect) -> int | None:
+        return None if value is None else int(value.scaleb(2))
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> Decimal | None:
+        return None if value is None else Decimal(value).scaleb(-2)
+
+
+class Row(DeclarativeBase):
+    type_annotation_map: ClassVar[dict[Any, Any]] = {str: Text, Decimal: Cents, Any: JSON(none_as_null=True)}
+
+    @classmethod
+    def of(cls, fields: dict[str, Any], **keys: Any) -> Self:
+        """The row for a dumped record, with the rows below it."""
+        mapper = inspect(cls)
+        given = fields | keys
+        row = cls(**{name: value for name, value in given.items() if name in mapper.columns})
+        for name, related in mapper.relationships.items():
+            if related.viewonly:
+                continue
+            parent = {remote.name: given[local.name] for local, remote in related.local_remote_pairs or ()}
+            below = fields[name]
+            rows = [
+                related.mapper.class_.of(each, position=position, **parent)
+                for position, each in enumerate(below.values() if isinstance(below, dict) else below)
+            ]
+            setattr(row, name, dict(zip(below, rows, strict=True)) if isinstance(below, dict) else rows)
+        return row
+
+
+def _owned(rows: str, keyed_by: str | None = None) -> Any:
+    return relationship(
+        cascade="all, delete-orphan",
+        lazy="selectin",
+        order_by=f"{rows}.position",
+        collection_class=attribute_keyed_dict(keyed_by) if keyed_by else list,
+    )
+
+
+class ShopRow(Row):
+    __tablename__ = "shop"
+    format_version: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
+    demo_customer: Mapped[str | None]
+
+
+class AppliedRow(Row):
+    """A change that was made, under its idempotency key, with the answer that it gave."""
+
+    __tablename__ = "applied_changes"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    answer: Mapped[str]
+
+
+class PaymentMethodRow(Row):
+    __tablename__ = "payment_methods"
+    user_id: Mapped[str] = mapped_column(ForeignKey("customers.user_id"), primary_key=True)
+    id: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int]
+    source: Mapped[str]
+    brand: Mapped[str | None]
+    last_four: Mapped[str | None]
+    balance: Mapped[Decimal | None]
+
+
+class CustomerRow(Row):
+    __tablename__ = "customers"
+    user_id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[Any]
+    address: Mapped[Any]
+    email: Mapped[str]
+    payment_methods: Mapped[dict[str, PaymentMethodRow]] = _owned("PaymentMethodRow", "id")
+    order_rows: Mapped[list["OrderRow"]] = relationship(viewonly=True, lazy="selectin", order_by="OrderRow.position")
+
+    @property
+    def orders(self) -> list[str]:
+        return [order.order_id for order in self.order_rows]
+
+
+class VariantRow(Row):
+    __tablename__ = "variants"
+    product_id: Mapped[str] = mapped_column(ForeignKey("products.product_id"), primary_key=True)
+    item_id: Mapped[str] = mapped_column(primary_key=True)
+    position: Mapped[int]
+    options: Mapped[Any]
+    available: Mapped[bool]
+    price: Mapped[Decimal]
+
+
+class ProductRow(Row):
+    __tablename__ = "products"
+    product_id: Mapped[str] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    translations: Mapped[Any | None]
+    variants: Mapped[dict[str, VariantRow]] = _owned("VariantRow", "item_id")
+
+
+class OrderPart:
+    order_id: Mapped[str] = mapped_column(ForeignKey("orders.order_id"), primary_key=True, sort_order=-2)
+    position: Mapped[int] = mapped_column(primary_key=True, sort_order=-1)
+
+
+class ItemRow(OrderPart, Row):
+    __tablename__ = "order_items"
+    name: Mapped[str]
+    product_id: Mapped[str]
+    item_id: Mapped[str]
+    price: Mapped[Decimal]
+    options: Mapped[Any]
+
+
+class PaymentRow(OrderPart, Row):
+    __tablename__ = "payments"
+    transaction_type: Mapped[str]
+    amount: Mapped[Decimal]
+    payment_method_id: Mapped[str]
+
+
+class TrackingEventRow(Row):
+    __tablename__ = "tracking_events"
+    __table_args__ = (
+        ForeignKeyConstraint(["order_id", "fulfillment"], ["fulfillments.order_id", "fulfillments.position"]),
+    )
+    order_id: Mapped[str] = mapped_column(primary_key=True)
+    fulfillment: Mapped[int] = mapped_column(primary_key=True)
+    position: Mapped[int] = mapped_column(primary_key=True)
+    day: Mapped[date]
+    status: Mapped[str]
+    place: Mapped[str]
+
+
+class FulfillmentRow(OrderPart, Row):
+    __tablename__ = "fulfillments"
+    tracking_id: Mapped[Any]
+    item_ids: Mapped[Any]
+    carrier: Mapped[str | None]
+    expected_on: Mapped[date | None]
+    translations: Mapped[Any | None]
+    events: Mapped[list[TrackingEventRow]] = _owned("TrackingEventRow")
+
+
+class OrderRow(Row):
+    __tablename__ = "orders"
+    order_id: Mapped[str] = mapped_column(primary_key=True)
+    user_id: Mapped[str] = mapped_column(ForeignKey("customers.user_id"), index=True)
+    position: Mapped[int]
+    """Its place among the customer's orders."""
+    address: Mapped[Any]
+    status: Mapped[str]
+    placed_on: Mapped[date | None]
+    cancel_reason: Mapped[str | None]
+    return_items: Mapped[Any | None]
+    return_payment_method_id: Mapped[str | None]
+    exchange_items: Mapped[Any | None]
+    exchange_new_items: Mapped[Any | None]
+    exchange_payment_method_id: Mapped[str | None]
+    exchange_price_difference: Mapped[Decimal | None]
+    refund_reason: Mapped[str | None]
+    goods_received: Mapped[bool | None]
+    items: Mapped[list[ItemRow]] = _owned("ItemRow")
+    fulfillments: Mapped[list[FulfillmentRow]] = _owned("FulfillmentRow")
+    payment_history: Mapped[list[PaymentRow]] = _owned("PaymentRow")

@@ -1,0 +1,126 @@
+"""How the desk words a shop's records, in each language."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from retinue.graphs.support.records import NOT_SHIPPED, Account, Fulfillment, Item, Order, Translations
+from retinue.nodes.language import Language
+from retinue.nodes.phrases import Phrase
+
+LISTED_ORDERS = 20
+
+NO_SUCH_ORDER = Phrase(
+    "No such order: I cannot find order {order_id} on your account. Please check the number.",
+    "没有找到订单 {order_id}：您的账户下没有这个订单，请核对订单号。",
+)
+NO_ACCOUNT = Phrase(
+    "I cannot find your customer account, so I cannot see any orders. Please sign in.",
+    "没有找到您的账户，因此无法查看订单，请先登录。",
+)
+_STATES = {
+    "pending": Phrase("has not shipped yet", "尚未发货"),
+    "pending (item modified)": Phrase("has not shipped yet; its items were changed", "尚未发货，商品已修改"),
+    "processed": Phrase("has shipped", "已发货"),
+    "shipped": Phrase("has shipped", "已发货"),
+    "delivered": Phrase("was delivered", "已签收"),
+    "cancelled": Phrase("was cancelled", "已取消"),
+    "refund requested": Phrase("has a refund requested", "已申请退款"),
+    "return requested": Phrase("has a return requested", "已申请退货"),
+    "exchange requested": Phrase("has an exchange requested", "已申请换货"),
+}
+_OTHER_STATE = Phrase("has the status “{status}”", "的状态是“{status}”")
+_HEADLINE = Phrase("Order {order_id} ({items}) {state}.", "订单 {order_id}（{items}）{state}。")
+_SCANS = {
+    "picked up": Phrase("It was picked up at {place} on {day}.", "{day}已在{place}揽收。"),
+    "in transit": Phrase("It is in transit, last scanned at {place} on {day}.", "正在运输中，{day}到达{place}。"),
+    "out for delivery": Phrase("It went out for delivery in {place} on {day}.", "{day}正在{place}派送。"),
+    "delivered": Phrase("It arrived in {place} on {day}.", "{day}已送达{place}。"),
+}
+_EXPECTED = Phrase("It is expected on {day}.", "预计{day}送达。")
+_OVERDUE = Phrase("It was expected on {day} and is late.", "原定{day}送达，目前已延误。")
+_TRACKING = Phrase("{carrier}tracking number: {numbers}.", "{carrier}运单号：{numbers}。")
+_NO_TRACKING = Phrase("There is no tracking until it ships.", "发货后才有物流信息。")
+_MONTHS = (
+    *("January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+
+
+@dataclass(frozen=True)
+class Wording:
+    account: Account
+    language: Language
+
+    def say(self, phrase: Phrase, **values: object) -> str:
+        return phrase.say(self.language, **values)
+
+    def sentences(self, *parts: str) -> str:
+        return ("" if self.language == "zh" else " ").join(part for part in parts if part)
+
+    def listed(self, parts: Iterable[str], *, strongly: bool = False) -> str:
+        return (("、", "；") if self.language == "zh" else (", ", "; "))[strongly].join(parts)
+
+    def bullets(self, heading: Phrase, lines: list[str]) -> str:
+        more = [self.say(Phrase("and earlier orders", "以及更早的订单"))] if len(lines) > LISTED_ORDERS else []
+        return "\n".join([self.say(heading), *(f"- {line}" for line in [*lines[-LISTED_ORDERS:], *more])])
+
+    def money(self, amount: Decimal) -> str:
+        return f"${amount:,.2f}"
+
+    def day(self, day: date) -> str:
+        if self.language == "zh":
+            return f"{day.year}年{day.month}月{day.day}日"
+        return f"{_MONTHS[day.month - 1]} {day.day}, {day.year}"
+
+    def item(self, item: Item) -> str:
+        product = self.account.products.get(item.product_id)
+        return self.listed(
+            self._local(word, product.translations if product else None) for word in (item.name, *item.options.values())
+        )
+
+    def items(self, order: Order) -> str:
+        return self.listed(map(self.item, order.items), strongly=True)
+
+    def state(self, order: Order) -> str:
+        return self.say(_STATES.get(order.status, _OTHER_STATE), status=order.status)
+
+    def headline(self, order: Order) -> str:
+        return self.say(_HEADLINE, order_id=order.order_id, items=self.items(order), state=self.state(order))
+
+    def journey(self, order: Order) -> str:
+        """Where its parcels are, and when they are due."""
+        return self.sentences(*map(self._parcel, order.fulfillments)) if order.status != "cancelled" else ""
+
+    def tracking(self, order: Order) -> str:
+        if order.status in NOT_SHIPPED:
+            return self.say(_NO_TRACKING)
+        lines = (
+            self.say(
+                _TRACKING,
+                carrier=self._local(parcel.carrier, parcel.translations) + self.say(Phrase(" ", ""))
+                if parcel.carrier
+                else "",
+                numbers=self.listed(parcel.tracking_id),
+            )
+            for parcel in order.fulfillments
+            if parcel.tracking_id
+        )
+        return self.sentences(*(line[0].upper() + line[1:] for line in lines))
+
+    def _parcel(self, parcel: Fulfillment) -> str:
+        last = parcel.events[-1] if parcel.events else None
+        scan = due = ""
+        if last:
+            scan = self.say(
+                _SCANS[last.status], place=self._local(last.place, parcel.translations), day=self.day(last.day)
+            )
+        if parcel.expected_on and not (last and last.status == "delivered"):
+            due = self.say(
+                _OVERDUE if parcel.expected_on < date.today() else _EXPECTED, day=self.day(parcel.expected_on)
+            )
+        return self.sentences(scan, due)
+
+    def _local(self, word: str, translations: Translations | None) -> str:
+        return (translations or {}).get(self.language, {}).get(word, word)

@@ -1,0 +1,56 @@
+"""Retinue: a supervisor that calls sub-agents as tools, on LangGraph.
+
+The names load on first use, so that the command line starts without importing LangGraph.
+"""
+
+import logging
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from retinue.embedded.model import EmbeddedModel
+    from retinue.public import *  # noqa: F403
+
+__all__ = [  # noqa: F405
+    "BuildError",
+    "CallRequest",
+    "Caller",
+    "EmbeddedModel",
+    "Event",
+    "InputError",
+    "Limits",
+    "ModelError",
+    "RateLimit",
+    "Registry",
+    "Result",
+    "RetinueError",
+    "StoreError",
+    "SubAgent",
+    "ThreadBusyError",
+    "ThreadOwnerError",
+    "Usage",
+    "Verdict",
+    "action",
+    "default_model",
+    "department",
+    "examples",
+    "load",
+    "meanings",
+    "open_checkpointer",
+    "supervisor",
+    "transcript",
+    "ungrounded",
+    "usage",
+]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("retinue.embedded.model" if name == "EmbeddedModel" else "retinue.public"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

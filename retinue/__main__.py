@@ -1,0 +1,3 @@
+from retinue.cli.main import main
+
+main()

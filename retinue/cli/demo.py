@@ -1,0 +1,44 @@
+"""Sample conversations, played for real on a scratch copy of the demo shop."""
+
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from retinue.applications import load
+from retinue.checkpoints.saver import open_checkpointer
+from retinue.cli.conversation import Conversation
+from retinue.cli.output import remark, show
+from retinue.cli.talking import chat
+from retinue.models import describe_model
+from retinue.settings import read_settings
+
+CONVERSATIONS = [
+    ["订单编号 9527 现在到哪里了？"],
+    ["Where is order 9527?"],
+    ["对比一下订单 9527 和 9528 的物流状态"],
+    ["查一下订单 9527，如果已经发货就帮我直接申请退款", "尺码不合适，还没收到货", "确认", "查一下订单 9527"],
+    ["查一下订单 9528，如果已经发货就帮我直接申请退款"],
+    ["I want a refund for order 9526, it leaks", "no"],
+    ["Where is order 1234?"],
+    ["Where is my order?"],
+    ["Hello"],
+]
+
+
+def play() -> None:
+    remark(f"Model: {describe_model(read_settings())}")
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True) as folder,
+        open_checkpointer(Path(folder, "threads.db")) as store,
+    ):
+        graph = load("support", checkpointer=store, shop=Path(folder, "shop.db"))
+        for number, messages in enumerate(CONVERSATIONS, 1):
+            conversation = Conversation(graph, f"demo-{number}", None)
+            show(f"\n── Conversation {number} ──")
+            for message in messages:
+                show(f"> {message}")
+                answer = conversation.say(message)
+                show(f"[{', '.join(answer.agents) or 'no sub-agent'}]\n{answer.reply}")
+    if sys.stdin.isatty() and sys.stdout.isatty():
+        show("\n── Your turn. The demo customer has orders 9526 to 9529. ──")
+        chat(None, None, None)

@@ -1,0 +1,33 @@
+"""Find the graph that `--app` names."""
+
+import os
+import sys
+from importlib import import_module
+
+from retinue.applications import load
+from retinue.checkpoints.saver import ThreadStore
+from retinue.checkpoints.thread_graph import ThreadGraph
+from retinue.nodes.errors import InputError, RetinueError, one_line
+
+DEFAULT_APP = "support"
+
+
+def graph_named(app: str, store: ThreadStore) -> ThreadGraph:
+    """A graph with no checkpointer of its own is given the command line's."""
+    if ":" not in app:
+        return load(app, checkpointer=store)
+    module, _, attribute = app.partition(":")
+    sys.path.insert(0, os.curdir)
+    try:
+        found = getattr(import_module(module.removesuffix(".py")), attribute)
+        graph = found() if callable(found) else found
+    except RetinueError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"--app {app} cannot be loaded: {type(error).__name__}: {one_line(error).rstrip('.')}. "
+            "Name a module that imports from this folder, and a graph in it."
+        ) from error
+    if not isinstance(graph, ThreadGraph):
+        raise InputError(f"--app {app} is no Retinue graph. Name what supervisor() returned, or a function that does.")
+    return graph if graph.checkpointer else graph.copy({"checkpointer": store})

@@ -1,0 +1,100 @@
+"""`ask`, `chat`, `approve` and `reject`."""
+
+import shlex
+import sys
+import uuid
+from contextlib import redirect_stdout, suppress
+from typing import Any
+
+from retinue.checkpoints.saver import open_checkpointer
+from retinue.cli.conversation import Answer, Conversation, check_message
+from retinue.cli.graphs import DEFAULT_APP, graph_named
+from retinue.cli.output import remark, show
+from retinue.cli.stored import unknown_thread
+from retinue.models import describe_model
+from retinue.nodes.errors import InputError, ModelError, ThreadBusyError, ThreadOwnerError
+from retinue.nodes.plain_json import dumps
+from retinue.settings import read_settings
+
+_APP_NOTE = "app"
+_LEAVING = {"exit", "quit", "/exit", "/quit", "退出"}
+
+
+def ask(text: str, app: str | None, thread: str | None, user: str | None, as_json: bool) -> None:
+    check_message(text)
+    with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the answer.
+        conversation = _open(app, thread, user)
+        _finish(conversation)
+        answer = conversation.say(text)
+    _print(answer, as_json)
+    if thread is None and not as_json:
+        remark(f"To continue: retinue ask --thread {answer.thread}{f' --user {shlex.quote(user)}' if user else ''} …")
+
+
+def settle(decision: dict[str, Any], app: str | None, thread: str, user: str | None, as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):
+        conversation = _open(app, thread, user, as_owner=True)
+        finished = conversation.finish_interrupted_turn()
+        if finished:
+            remark("The last turn was cut short, and is now finished. No decision was applied.")
+        answer = finished or conversation.decide(decision)
+    _print(answer, as_json)
+
+
+def chat(app: str | None, thread: str | None, user: str | None) -> None:
+    with suppress(ImportError):
+        import readline  # noqa: F401  # Importing it gives `input` line editing and history.
+    conversation = _open(app, thread, user)
+    remark(f"Thread {conversation.thread}. Type exit, or Ctrl-D, to leave.")
+    _finish(conversation)
+    if waiting := conversation.waiting_answer():
+        show(waiting.reply)
+    while True:
+        try:
+            text = input("\n> " if sys.stdin.isatty() else "")
+        except (EOFError, KeyboardInterrupt):
+            return
+        if text.strip().lower() in _LEAVING:
+            return
+        try:
+            if text.strip():
+                show(conversation.say(text).reply)
+        except KeyboardInterrupt:
+            remark("Stopped. The thread is intact.")
+        except (InputError, ModelError, ThreadBusyError) as error:
+            if not sys.stdin.isatty():
+                raise
+            remark(f"Error: {error}")
+
+
+def _open(app: str | None, thread: str | None, user: str | None, *, as_owner: bool = False) -> Conversation:
+    if thread == "":
+        raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
+    settings = read_settings()
+    store = open_checkpointer(settings.threads)
+    thread = thread or uuid.uuid4().hex[:8]
+    began_with = store.retinue_records.note(thread, _APP_NOTE)
+    app = app or began_with or DEFAULT_APP
+    graph = graph_named(app, store)
+    owner = graph.records.owner(thread)
+    if as_owner and not graph.get_state({"configurable": {"thread_id": thread}}).created_at:
+        raise unknown_thread(thread)
+    if as_owner and user is None:
+        user = owner
+    if owner not in (None, user):
+        raise ThreadOwnerError(f"Thread {thread} belongs to another user. Pass its own --user, or use another thread.")
+    if began_with is None:
+        store.retinue_records.write(thread, [], {_APP_NOTE: app})
+    remark(f"Model: {describe_model(settings)}" if ":" not in app else f"Model: the one that {app} sets")
+    return Conversation(graph, thread, user)
+
+
+def _finish(conversation: Conversation) -> None:
+    if finished := conversation.finish_interrupted_turn():
+        remark(f"The last turn was cut short, and is now finished:\n{finished.reply}")
+
+
+def _print(answer: Answer, as_json: bool) -> None:
+    show(dumps(answer.as_json()) if as_json else answer.reply)
+    if answer.pending and not as_json:
+        remark(f"To settle it: retinue approve --thread {shlex.quote(answer.thread)}, or retinue reject.")

@@ -1,0 +1,158 @@
+"""Fill a tool's arguments from the user's words, by their schema. Nothing is guessed: what is not found stays out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from retinue.embedded.fields import Field, Found, Offer
+from retinue.embedded.grammar import Clause, clauses_of, is_filler, joined, yes_or_no
+from retinue.embedded.reader import Reader
+
+CLAUSE_FLOOR = 0.42
+ANSWER_MARGIN = 0.1
+LONGEST_ANSWERED_NAME = 80
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A call in the making, or one that ended in a question."""
+
+    offer: Offer
+    arguments: dict[str, Any] = field(default_factory=dict)
+    asked: Sequence[str] = ()
+    """The fields that the user was asked for."""
+
+    @property
+    def missing(self) -> list[Field]:
+        return [each for each in self.offer.fields if each.required and each.name not in self.arguments]
+
+
+def fill(reader: Reader, earlier: Draft, text: str, given: dict[str, Any] | None = None) -> list[Draft]:
+    """One draft for each id or choice that the text names. `given` arguments stand whatever the text says."""
+    offer, given = earlier.offer, given or {}
+    spelled, rest = _spelled(earlier, text)
+    drafts = []
+    for found in _fanned_out({name: values for name, values in spelled.items() if name not in given}):
+        found |= {each.name: given[each.name] for each in offer.fields if each.name in given}
+        # Another id starts another matter, to which the old answers do not belong.
+        same = all(
+            found.get(f.name, old) == old for f in offer.of_kind("pattern") if (old := earlier.arguments.get(f.name))
+        )
+        known, asked = (earlier.arguments, earlier.asked) if same else ({}, ())
+        arguments = known | {each.name: text for each in offer.of_kind("message")} | found
+        open_fields = [each for each in offer.fields if each.name not in arguments]
+        meant = _meant(
+            reader,
+            offer,
+            open_fields,
+            asked,
+            text,
+            is_bare=is_filler(rest),
+            spelled_any=bool(found.keys() & set(asked)),
+        )
+        drafts.append(Draft(offer, arguments | meant))
+    return drafts
+
+
+def _spelled(earlier: Draft, text: str) -> tuple[dict[str, list[Any]], str]:
+    """The values that stand in the text, by field, and the text without them."""
+    offer = earlier.offer
+    fields = [*offer.of_kind("pattern"), *offer.of_kind("choice", "name"), *offer.of_kind("number")]
+    if earlier.asked:
+        # A bare number answers the question, and is not a new value for a field that is already filled.
+        fields.sort(key=lambda each: each.name not in earlier.asked)
+    values: dict[str, list[Any]] = {}
+    for each in fields:
+        if earlier.asked and each.name in earlier.arguments and each.kind == "number":
+            continue
+        found = _apart(each.spelled_in(text))
+        later = fields[fields.index(each) + 1 :]
+        rivals = [other for other in later if other.name not in earlier.arguments and other.spelled_in(text)]
+        if not each.is_list and any(_overlap(found, other.spelled_in(text)) for other in rivals):
+            found = found[:1]  # Fields of one form, such as "from" and "to", take the values in order.
+        for one in found:
+            text = f"{text[: one.start]}{' ' * (one.end - one.start)}{text[one.end :]}"
+        if distinct := list(dict.fromkeys(one.value for one in found)):
+            values[each.name] = [distinct] if each.is_list else distinct
+    # Two numbers for one field could be anything. Two ids or two choices are two requests.
+    return {n: v for n, v in values.items() if len(v) == 1 or n not in {f.name for f in offer.of_kind("number")}}, text
+
+
+def _apart(found: list[Found]) -> list[Found]:
+    kept: list[Found] = []
+    for one in found:
+        if not kept or one.start >= kept[-1].end:
+            kept.append(one)
+    return kept
+
+
+def _overlap(found: list[Found], others: list[Found]) -> bool:
+    return len(found) > 1 and {one.end for one in found} == {other.end for other in others}
+
+
+def _fanned_out(values: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    count = max(map(len, values.values()), default=1)
+    return [
+        {
+            name: each[index] if len(each) == count else each[0]
+            for name, each in values.items()
+            if len(each) in (1, count)
+        }
+        for index in range(count)
+    ]
+
+
+def _meant(
+    reader: Reader,
+    offer: Offer,
+    fields: list[Field],
+    asked: Sequence[str],
+    text: str,
+    *,
+    is_bare: bool,
+    spelled_any: bool,
+) -> dict[str, Any]:
+    """The values that only the meaning of a clause gives."""
+    clauses = [clause for clause in clauses_of(text) if not clause.is_condition]
+    values: dict[str, Any] = {}
+    spent: dict[Clause, float] = {}
+    for each in (each for each in fields if each.kind in ("flag", "choice")):
+        if found := _said(reader, each, clauses, each.name in asked):
+            clause, value, nearness = found
+            spent[clause] = nearness
+            values[each.name] = [value] if each.is_list else value
+    for each in (each for each in fields if each.kind == "clause" and not is_bare):
+        stated = [c for c in clauses if _states(reader, offer, each, c, each.name in asked, spent.get(c, 0))]
+        stated = [clause for clause in stated if clause not in spent] or stated
+        if stated:
+            values[each.name] = joined([clause.text for clause in stated])
+            spent |= dict.fromkeys(stated, 1.0)
+    name = next((each for each in fields if each.kind == "name" and each.name in asked), None)
+    left = joined([clause.text for clause in clauses if clause not in spent])
+    if name and left and not (spelled_any and is_bare) and len(left) <= LONGEST_ANSWERED_NAME:
+        values[name.name] = [left] if name.is_list else left
+    return values
+
+
+def _said(reader: Reader, field: Field, clauses: list[Clause], was_asked: bool) -> tuple[Clause, Any, float] | None:
+    found = []
+    for clause in clauses:
+        if field.kind == "flag" and was_asked and (bare := yes_or_no(clause.text)) is not None:
+            found.append((clause, bare, 1.0))
+        elif not (field.kind == "flag" and clause.is_question) and (meant := reader.meaning(clause.text, field)):
+            found.append((clause, *meant))
+    return max(found, key=lambda each: each[2], default=None)
+
+
+def _states(reader: Reader, offer: Offer, field: Field, clause: Clause, was_asked: bool, spent: float) -> bool:
+    """Whether the clause gives this free-text field, and is not the request itself or another field's value."""
+    if clause.is_question or yes_or_no(clause.text) is not None or reader.small_talk(clause.text):
+        return False
+    near = reader.nearness(clause.text, field)
+    if clause.is_cause:
+        return True
+    if near < spent:
+        return False
+    if was_asked:
+        return near + ANSWER_MARGIN >= reader.nearness(clause.text, offer)
+    return near >= max(CLAUSE_FLOOR, reader.nearness(clause.text, offer))

@@ -1,0 +1,120 @@
+"""The little English and Chinese grammar that the embedded model knows. None of it is about any application."""
+
+import re
+import unicodedata
+from dataclasses import dataclass
+
+from retinue.nodes.language import HAN
+
+MAX_CLAUSES = 24
+
+
+def _any_of(*patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(patterns), re.IGNORECASE | re.ASCII)
+
+
+_BREAK = _any_of(
+    r"(?<=[?？])|[!！;；。，\n]+|[,.:：](?=\s|$)|,(?!\d{3})|\s[-–—]+\s",
+    r"(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])",
+    r"\b(?:and then|and also|and|but|also|then|plus)\b",
+    r"然后|另外|顺便|并且|而且|还有(?!多|几|没)|但是|不过|再(?=帮|给|查|把|看)",
+    r"(?=\b(?:because|since|cause|if|provided|in case|as long as|as it|as they|as i)\b)",
+    r"(?=因为|由于|原因是|理由是|如果|(?<!主)要是|假如|若)|(?<=的话)",
+)
+_CAUSE = _any_of(
+    r"(?:because(?: of)?|since|cause|as(?= (?:it|they|i)\b)|(?:the |my )?reason(?: is)?)\b",
+    r"因为|由于|(?:原因|理由)是?",
+)
+_CONDITION = _any_of(r"^(?:if|provided|in case|as long as)\b", r"^(?:如果|要是|假如|若)|的话$")
+_CONSEQUENCE = _any_of(r"就|则|那么|(?=请|帮我|给我|直接)", r"\b(?=please\b|i want\b|i'd like\b)")
+_QUESTION = _any_of(
+    r"[?？]$",
+    r"^(?:wh(?:at|ere|en|ich|o|y)(?:'?s)?|how(?:'s)?|is|are|was|has|can|could|will|would)\b(?!'| not\b)",
+    r"^(?:have|do|does|did) (?:i|we|you|they|it|my|the)\b",
+    r"[吗呢么嘛]$|哪|什么|啥|多少|多久|几[天号点时]|怎么(?!想|用)|怎样|如何|是否|有没有|了没有?$",
+)
+_WISH = _any_of(
+    r"\b(?:please|pls|(?:i|we)(?: just| also| really)? (?:want|wanna|need|would like)|i'd like|let me|tell me)\b",
+    r"帮|请|麻烦|给我|(?<![不想需])要(?!了)|(?<!不)想|查|看看|看一?下|把|一下|吧$",
+)
+_STATEMENT = _any_of(
+    r"(?:i|we|it|its|they|he|she|you|there|the|a|an|my|our|this|that|these|those)\b",
+    r"(?:too|not|no|yes|still|never|already|wrong|very|so|nothing|\w+n'?t|\w+ed)\b",
+    r"\W*\w*\d|\w+ \S*\d\S* (?:is|was|has|had|\w+n'?t|\w+ed|came)\b",
+)
+_NEGATION = _any_of(
+    r"\b(?:not|no|never|nothing|without|cannot|(?:ca|do|does|did|has|have|is|was|wo)nt)\b|n't",
+    r"[没不未无别]",
+)
+_BACK_REFERENCE = _any_of(
+    r"\b(?:it|its|them|(?:this|that)(?: one| \w+)?(?=\W*$))\b",
+    r"它|[这那该]一?[个笔单件](?!.{0,6}的)",
+)
+_FILLER = _any_of(
+    r"\b(?:and|what|how|about|or|the|one|is|it'?s?|for|number|no|please|too|also|ok)\b",
+    r"[那呢和与跟还有是的吧号啊]|[^A-Za-z\d\u3400-\u9fff]",
+)
+_YES = _any_of(
+    r"y|yes|yeah|yep|yup|sure|ok|okay|correct|right|i have|it (?:has|did)", r"是的?|对的?|嗯|好的?|要|有|可以|确认"
+)
+_NO = _any_of(r"n|no|nope|nah|i haven't|it hasn't", r"不|不是|不要|不用|没|没有|否")
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    is_cause: bool = False
+    is_condition: bool = False
+
+    @property
+    def is_question(self) -> bool:
+        return bool(_QUESTION.search(self.text))
+
+    @property
+    def asks_for_something(self) -> bool:
+        """A question, a wish or an order, as against a statement."""
+        if self.is_cause or self.is_condition:
+            return False
+        is_order = not HAN.search(self.text) and not _STATEMENT.match(self.text)
+        return self.is_question or is_order or bool(_WISH.search(self.text))
+
+
+def normal(text: str) -> str:
+    """Full-width letters and digits become plain ones. Chinese punctuation stays, since it marks the clauses."""
+    plain = re.sub(r"[０-９Ａ-Ｚａ-ｚ＃－＿＠．]+", lambda run: unicodedata.normalize("NFKC", run[0]), text)
+    return plain.replace("’", "'").strip()
+
+
+def clauses_of(text: str) -> list[Clause]:
+    clauses: list[Clause] = []
+    for piece in filter(None, (each.strip() for each in _BREAK.split(text, maxsplit=4 * MAX_CLAUSES))):
+        if _CONDITION.search(piece):
+            condition, *consequence = _CONSEQUENCE.split(piece, maxsplit=1)
+            clauses += [Clause(condition.strip(), is_condition=True), *(Clause(each.strip()) for each in consequence)]
+        elif cause := _CAUSE.match(piece):
+            clauses.append(Clause(piece[cause.end() :].strip(), is_cause=True))
+        else:
+            clauses.append(Clause(piece))
+    return [clause for clause in clauses if re.search(r"\w", clause.text)][:MAX_CLAUSES]
+
+
+def joined(parts: list[str]) -> str:
+    return ("，" if any(HAN.search(part) for part in parts) else ", ").join(parts)
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
+
+
+def refers_back(text: str) -> bool:
+    return bool(_BACK_REFERENCE.search(text))
+
+
+def is_filler(text: str) -> bool:
+    """Nothing but joining words, as is left of "and what about 1234?" without its number."""
+    return not _FILLER.sub("", text)
+
+
+def yes_or_no(text: str) -> bool | None:
+    bare = re.sub(r"\W+$| please\W*$| thanks\W*$", "", text.strip())
+    return True if _YES.fullmatch(bare) else False if _NO.fullmatch(bare) else None

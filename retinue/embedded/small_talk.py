@@ -1,0 +1,55 @@
+"""What people say that asks for no tool, and the embedded model's few words of its own."""
+
+from retinue.nodes.phrases import Phrase
+
+SMALL_TALK = {
+    "greeting": [
+        *("hello", "hi", "hey there", "hi there", "good morning", "good evening", "is anyone there", "how are you"),
+        *("你好", "您好", "嗨", "哈喽", "在吗", "有人吗", "早上好", "晚上好", "你好呀"),
+    ],
+    "help": [
+        *("what can you do", "who are you", "help", "can you help me", "I have a question", "are you a bot"),
+        *("你能做什么", "你是谁", "帮助", "你有什么功能", "我想问个问题", "你是机器人吗"),
+    ],
+    "thanks": [
+        *("thanks", "thank you very much", "great, thanks", "ok", "got it", "perfect", "cheers", "yes", "no"),
+        *("谢谢", "多谢", "非常感谢", "好的", "知道了", "明白了", "嗯", "好的谢谢", "确认"),
+    ],
+    "goodbye": [
+        *("bye", "goodbye", "see you", "that's all", "have a nice day"),
+        *("再见", "拜拜", "没别的事了", "就这样"),
+    ],
+    "drop": [
+        *(
+            "never mind",
+            "forget it",
+            "forget about it",
+            "leave it",
+            "don't bother",
+            "let's drop it",
+            "no thanks",
+            "stop",
+        ),
+        *("算了", "算了吧", "不用了", "不用了谢谢", "当我没说", "先不弄了", "先这样吧不办了"),
+    ],
+}
+
+REPLIES = {
+    "greeting": Phrase("Hello! How can I help?", "您好！有什么可以帮您？"),
+    "help": Phrase("You can ask me things like these:\n{examples}", "您可以这样问我：\n{examples}"),
+    "thanks": Phrase("Is there anything else I can help with?", "还有什么可以帮您的吗？"),
+    "goodbye": Phrase("Goodbye!", "再见！"),
+    "drop": Phrase("All right, I will leave that.", "好的，那就先不处理了。"),
+}
+UNSURE = Phrase(
+    "I am not sure what you need. Could you put it another way? You can ask things like these:\n{examples}",
+    "我不太确定您的意思，能换一种说法吗？您可以这样问我：\n{examples}",
+)
+WHAT_IS = Phrase("What is the {name}?", "请提供 {name}。")
+WHICH_OF = Phrase("Which {name}: {choices}?", "请选择 {name}：{choices}？")
+YES_OR_NO = Phrase("{name}: yes or no?", "{name}：是还是否？")
+CANNOT_COMPOSE = Phrase(
+    "This needs a language model, and the embedded one cannot write. Set OPENAI_API_KEY or OPENAI_BASE_URL.",
+    "这需要语言模型，而内置模型不会写作。请设置 OPENAI_API_KEY 或 OPENAI_BASE_URL。",
+)
+DONE = Phrase("Done.", "已完成。")

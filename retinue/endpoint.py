@@ -1,0 +1,152 @@
+"""`ChatOpenAI`, with the differences between OpenAI-compatible servers evened out."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Self
+from urllib.parse import urlsplit
+
+import openai
+from langchain_core.exceptions import ContextOverflowError
+from langchain_core.language_models import LanguageModelInput
+from langchain_core.messages import AIMessage, AIMessageChunk
+from langchain_core.messages.tool import invalid_tool_call
+from langchain_core.outputs import ChatGenerationChunk, ChatResult
+from langchain_openai import ChatOpenAI
+from pydantic import SecretStr
+
+from retinue.nodes.errors import ModelError, ModelSetupError, one_line
+from retinue.nodes.model_call import UnparsedCallError
+from retinue.nodes.plain_json import loads_or_none
+
+# DeepSeek's reasoning and Gemini's thought signatures: each provider wants its own back on the next request.
+_SENT_BACK = ("reasoning_content", "extra_content")
+_CALL_EXTRAS = "tool_call_extra_content"
+_STREAMED_ARGUMENTS = "streamed_arguments"
+_OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|exceed_context|prompt is too long", re.IGNORECASE)
+
+
+class Endpoint(ChatOpenAI):
+    stream_usage: bool | None = True
+    require_finish_signal: bool | None = True
+
+    @classmethod
+    def like(cls, model: Any) -> Self:
+        """A copy that shares the model's clients and settings."""
+        copy: Self = model.model_copy()
+        object.__setattr__(copy, "__class__", cls)
+        copy.stream_usage = model.stream_usage is not False
+        copy.require_finish_signal = model.require_finish_signal is not False
+        return copy
+
+    def invoke(self, *args: Any, **kwargs: Any) -> AIMessage:
+        with self._explained():
+            return _without_guessed_arguments(super().invoke(*args, **kwargs))
+
+    async def ainvoke(self, *args: Any, **kwargs: Any) -> AIMessage:
+        with self._explained():
+            return _without_guessed_arguments(await super().ainvoke(*args, **kwargs))
+
+    def _use_responses_api(self, payload: dict[str, Any]) -> bool:
+        # By default some model names switch to the Responses API, which few other servers have.
+        if self.use_responses_api is None and self._host != "api.openai.com":
+            return False
+        return super()._use_responses_api(payload)
+
+    def _get_request_payload(self, input_: LanguageModelInput, **kwargs: Any) -> dict[str, Any]:
+        payload = super()._get_request_payload(input_, **kwargs)
+        for sent, message in zip(payload.get("messages", ()), self._convert_input(input_).to_messages(), strict=False):
+            kept = message.additional_kwargs
+            sent |= {name: kept[name] for name in _SENT_BACK if name in kept}
+            for index, call in enumerate(sent.get("tool_calls", ())):
+                if extra := kept.get(_CALL_EXTRAS, {}).get(str(index)):
+                    call["extra_content"] = extra
+        return payload
+
+    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
+        body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
+        if not isinstance(body, dict) or not (body.get("choices") or body.get("error")):
+            raise ModelSetupError(f"{self._host} sent no chat completion. Check OPENAI_BASE_URL: it often ends in /v1.")
+        messages = [choice["message"] for choice in body.get("choices") or ()]
+        extras = [_normalise(message) for message in messages]
+        result = super()._create_chat_result(body, generation_info)
+        for generation, extra in zip(result.generations, extras, strict=True):
+            generation.message.additional_kwargs |= extra
+        return result
+
+    def _convert_chunk_to_generation_chunk(
+        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
+    ) -> ChatGenerationChunk | None:
+        delta = next((choice.get("delta") for choice in chunk.get("choices") or ()), None) or {}
+        extra = _normalise(delta)
+        generation = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
+        if generation and isinstance(generation.message, AIMessageChunk):
+            generation.message.additional_kwargs |= extra
+            if delta.get("refusal"):
+                generation.message.additional_kwargs["refusal"] = delta["refusal"]
+            # LangChain joins these strings as it joins the chunks, which keeps the arguments as they really came.
+            if pieces := generation.message.tool_call_chunks:
+                as_sent = {str(piece["index"]): piece["args"] or "" for piece in pieces}
+                generation.message.additional_kwargs[_STREAMED_ARGUMENTS] = as_sent
+        return generation
+
+    @property
+    def _host(self) -> str:
+        client = self.root_client or self.root_async_client
+        return urlsplit(str(client.base_url)).netloc.rpartition("@")[2]
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        """Raise one line that names the setting to fix. The original is left out, since it may quote the key."""
+        try:
+            yield
+        except (ModelError, ContextOverflowError):
+            raise
+        except Exception as error:
+            raise self._explain(error) from None
+
+    def _explain(self, error: Exception) -> Exception:
+        key = self.openai_api_key.get_secret_value() if isinstance(self.openai_api_key, SecretStr) else ""
+        said = one_line(str(error).replace(key, "[key]") if len(key) >= 8 else error).rstrip(".")
+        if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
+            return ModelSetupError(f"{self._host} refused the key (HTTP {error.status_code}). Check OPENAI_API_KEY.")
+        if isinstance(error, openai.NotFoundError):
+            return ModelSetupError(
+                f"{self._host} has no model {self.model_name!r} at that path. Check RETINUE_MODEL and OPENAI_BASE_URL."
+            )
+        if isinstance(error, openai.APITimeoutError):
+            return ModelError(f"{self._host} did not answer in time. Try again, or raise RETINUE_TIMEOUT_SECONDS.")
+        if isinstance(error, openai.APIConnectionError):
+            return ModelSetupError(f"{self._host} cannot be reached. Start the server, or correct OPENAI_BASE_URL.")
+        if _OVERFLOW.search(f"{getattr(error, 'code', '')} {error}"):
+            return ContextOverflowError(said)
+        if getattr(error, "code", None) == "tool_use_failed":
+            return UnparsedCallError(f"{self._host} rejected its model's tool call: {said}.")
+        return ModelError(f"{self._host} answered with an error: {said}. Try again, or check RETINUE_MODEL.")
+
+
+def _normalise(message: dict[str, Any]) -> dict[str, Any]:
+    """Make each call's arguments one JSON string, in place, and return the fields that must be sent back."""
+    extra = {name: message[name] for name in _SENT_BACK if message.get(name)}
+    for position, call in enumerate(message.get("tool_calls") or ()):
+        function = call["function"] = call.get("function") or {}
+        function.setdefault("name", None)
+        arguments = function.get("arguments")
+        if arguments is not None and not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
+        function["arguments"] = arguments
+        if call.get("index") is None:
+            call["index"] = position
+        if call.get("extra_content"):
+            extra.setdefault(_CALL_EXTRAS, {})[str(call["index"])] = call["extra_content"]
+    return extra
+
+
+def _without_guessed_arguments(message: AIMessage) -> AIMessage:
+    """LangChain completes a streamed call's broken JSON, so that `{"amount": 12` would run as 12, not 120."""
+    as_sent = message.additional_kwargs.pop(_STREAMED_ARGUMENTS, {}).values()
+    if all(loads_or_none(arguments.strip() or "{}") is not None for arguments in as_sent):
+        return message
+    guessed = [invalid_tool_call(name=call["name"], args="{", id=call["id"]) for call in message.tool_calls]
+    return message.model_copy(update={"tool_calls": [], "invalid_tool_calls": [*guessed, *message.invalid_tool_calls]})

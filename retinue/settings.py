@@ -1,0 +1,47 @@
+"""The environment and `.env`. Nothing below the front door reads either."""
+
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, SecretStr, ValidationError
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+from retinue.nodes.errors import InputError
+
+DEFAULT_EMBEDDED_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", str_strip_whitespace=True
+    )
+
+    openai_api_key: SecretStr | None = None
+    openai_base_url: str | None = Field(default=None, pattern=r"^https?://\S+$", repr=False)
+    retinue_model: str | None = None
+    retinue_small_model: str | None = None
+    retinue_embedded_model: str = DEFAULT_EMBEDDED_MODEL
+    retinue_home: Path = Field(default_factory=lambda: user_data_path("retinue", appauthor=False))
+    retinue_database_url: str | None = Field(default=None, repr=False)
+    retinue_shop_url: str | None = Field(default=None, repr=False)
+    retinue_timeout_seconds: float = Field(default=60, gt=0, le=86_400)
+
+    @property
+    def threads(self) -> str:
+        return self.retinue_database_url or str(self.retinue_home.expanduser() / "threads.db")
+
+    @property
+    def shop(self) -> str:
+        return self.retinue_shop_url or str(self.retinue_home.expanduser() / "shop.db")
+
+
+def read_settings() -> Settings:
+    try:
+        return Settings()
+    except UnicodeDecodeError:
+        raise InputError("The file .env is not UTF-8 text. Save it again as UTF-8.") from None
+    except ValidationError as error:
+        fault = error.errors()[0]
+        name = str(fault["loc"][0]).upper()
+        cause = "It should start with http:// or https://" if name == "OPENAI_BASE_URL" else fault["msg"]
+        raise InputError(f"The setting {name} is not valid. {cause}.") from None

@@ -4,6 +4,7 @@ import os
 import pytest
 
 from tests.kit.endpoint import LoopbackEndpoint
+from tests.kit.postgres import Cluster, binaries
 
 os.environ |= {
     "LANGGRAPH_STRICT_MSGPACK": "true",
@@ -37,3 +38,35 @@ def run(request):
 def endpoint():
     with LoopbackEndpoint() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    """The cluster behind `postgres_url`, for a test that stops or restarts it."""
+    if binaries() is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is absent: apt-get install postgresql")
+    with Cluster() as cluster:
+        yield cluster
+
+
+@pytest.fixture
+def postgres_url(postgres):
+    """An empty database of this test's own."""
+    url = postgres.new_database()
+    yield url
+    postgres.drop_database(url)
+
+
+@pytest.fixture(params=["sqlite", pytest.param("postgres", marks=pytest.mark.slow)])
+def database_url(request, tmp_path):
+    """An empty database, once on each kind of store."""
+    if request.param == "postgres":
+        return request.getfixturevalue("postgres_url")
+    return f"sqlite:///{tmp_path / 'database.db'}"
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "postgres" in item.fixturenames:
+            item.add_marker(pytest.mark.slow)

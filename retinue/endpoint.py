@@ -22,6 +22,7 @@ from retinue.nodes.plain_json import loads_or_none
 
 # DeepSeek's reasoning and Gemini's thought signatures: each provider wants its own back on the next request.
 _SENT_BACK = ("reasoning_content", "extra_content")
+_OPENAI = "api.openai.com"
 _CALL_EXTRAS = "tool_call_extra_content"
 _STREAMED_ARGUMENTS = "streamed_arguments"
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|exceed_context|prompt is too long", re.IGNORECASE)
@@ -50,7 +51,7 @@ class Endpoint(ChatOpenAI):
 
     def _use_responses_api(self, payload: dict[str, Any]) -> bool:
         # By default some model names switch to the Responses API, which few other servers have.
-        if self.use_responses_api is None and self._host != "api.openai.com":
+        if self.use_responses_api is None and self._host != _OPENAI:
             return False
         return super()._use_responses_api(payload)
 
@@ -93,8 +94,9 @@ class Endpoint(ChatOpenAI):
 
     @property
     def _host(self) -> str:
-        client = self.root_client or self.root_async_client
-        return urlsplit(str(client.base_url)).netloc.rpartition("@")[2]
+        client = self.root_client or self.root_async_client  # There is none yet while pydantic validates the model.
+        url = client.base_url if client else self.openai_api_base or f"https://{_OPENAI}"
+        return urlsplit(str(url)).netloc.rpartition("@")[2]
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -111,6 +113,8 @@ class Endpoint(ChatOpenAI):
         said = one_line(str(error).replace(key, "[key]") if len(key) >= 8 else error).rstrip(".")
         if isinstance(error, openai.AuthenticationError | openai.PermissionDeniedError):
             return ModelSetupError(f"{self._host} refused the key (HTTP {error.status_code}). Check OPENAI_API_KEY.")
+        if isinstance(error, openai.NotFoundError) and self.use_responses_api and self._host != _OPENAI:
+            return ModelSetupError(f"{self._host} has no Responses API there. Pass use_responses_api=False.")
         if isinstance(error, openai.NotFoundError):
             return ModelSetupError(
                 f"{self._host} has no model {self.model_name!r} at that path. Check RETINUE_MODEL and OPENAI_BASE_URL."

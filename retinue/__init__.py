@@ -12,14 +12,18 @@ if TYPE_CHECKING:
     from retinue.public import *  # noqa: F403
 
 __all__ = [  # noqa: F405
+    "Account",
     "BuildError",
     "CallRequest",
     "Caller",
+    "Customer",
     "EmbeddedModel",
     "Event",
     "InputError",
     "Limits",
     "ModelError",
+    "OrderSystem",
+    "Product",
     "RateLimit",
     "Registry",
     "Result",
@@ -28,19 +32,23 @@ __all__ = [  # noqa: F405
     "SubAgent",
     "ThreadBusyError",
     "ThreadOwnerError",
+    "Ticket",
     "Usage",
     "Verdict",
     "action",
     "default_model",
     "department",
     "examples",
+    "found_by",
     "load",
+    "looks_like",
     "meanings",
     "open_checkpointer",
     "supervisor",
     "transcript",
     "ungrounded",
     "usage",
+    "whole_message",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

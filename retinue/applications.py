@@ -28,17 +28,18 @@ def load(
         app: `"support"`.
         model: Serves every agent. The default comes from the settings.
         checkpointer: The default is the settings' thread store. `False` keeps no threads.
-        options: `shop` (a SQLAlchemy URL or a SQLite path), `small_model`, `limits` and `policy`.
+        options: `shop` (a SQLAlchemy URL, a SQLite path or an `OrderSystem`), `small_model`, `limits` and `policy`.
     """
     if app not in APPLICATIONS:
         raise BuildError(f"There is no application named {app!r}. Choose from: {', '.join(APPLICATIONS)}.")
     if unknown := options.keys() - {"shop", "small_model", "limits", "policy"}:
         raise BuildError(f"{app} has no option {min(unknown)!r}. It has shop, small_model, limits and policy.")
+    from retinue.graphs.support.order_system import OrderSystem
     from retinue.graphs.support.shop import Shop
     from retinue.graphs.support.supervisor import support_desk
 
     settings = read_settings()
-    small_model = options.get("small_model")
+    shop, small_model = options.get("shop") or settings.shop, options.get("small_model")
     if model is None:
         model = model_for(settings)
         if small_model is None and settings.retinue_small_model:
@@ -46,7 +47,7 @@ def load(
     if checkpointer is None:
         checkpointer = open_checkpointer(settings.threads)
     return support_desk(
-        Shop(options.get("shop") or settings.shop),
+        shop if isinstance(shop, OrderSystem) else Shop(shop),
         model=model,
         small_model=small_model,
         checkpointer=checkpointer or None,

@@ -7,6 +7,11 @@ from retinue.checkpoints.transcripts import transcript as transcript
 from retinue.checkpoints.transcripts import usage as usage
 from retinue.graphs.registry import Registry as Registry
 from retinue.graphs.supervisor import supervisor as supervisor
+from retinue.graphs.support.order_system import OrderSystem as OrderSystem
+from retinue.graphs.support.records import Account as Account
+from retinue.graphs.support.records import Customer as Customer
+from retinue.graphs.support.records import Product as Product
+from retinue.graphs.support.records import Ticket as Ticket
 from retinue.models import default_model as default_model
 from retinue.nodes.errors import BuildError as BuildError
 from retinue.nodes.errors import InputError as InputError
@@ -19,6 +24,9 @@ from retinue.nodes.guards.grounding import ungrounded as ungrounded
 from retinue.nodes.guards.policy import CallRequest as CallRequest
 from retinue.nodes.guards.policy import Verdict as Verdict
 from retinue.nodes.guards.rate_limit import RateLimit as RateLimit
+from retinue.nodes.hints import found_by as found_by
+from retinue.nodes.hints import looks_like as looks_like
+from retinue.nodes.hints import whole_message as whole_message
 from retinue.nodes.limits import Limits as Limits
 from retinue.nodes.marks import Caller as Caller
 from retinue.nodes.marks import action as action

@@ -8,16 +8,6 @@ from retinue.graphs.support.records import ShopData
 DEMO_CUSTOMER = "demo"
 
 _CHINESE = {
-    "Running Shoes": "跑鞋",
-    "Desk Lamp": "台灯",
-    "Electric Kettle": "电热水壶",
-    "Backpack": "双肩包",
-    "black": "黑色",
-    "blue": "蓝色",
-    "green": "绿色",
-    "grey": "灰色",
-    "silver": "银色",
-    "white": "白色",
     "Swift Post": "迅达快递",
     "Shenzhen warehouse": "深圳仓库",
     "Hangzhou sorting centre": "杭州转运中心",
@@ -61,7 +51,6 @@ def demo_shop(today: date) -> ShopData:
                 item_id: {"item_id": item_id, "options": options, "available": True, "price": price}
                 for item_id, options, price in variants
             },
-            "translations": _translations(name, *(value for _, options, _ in variants for value in options.values())),
         }
         for product_id, name, variants in _CATALOGUE
     }

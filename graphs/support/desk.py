@@ -1,66 +1,73 @@
-"""What every tool of the desk shares: whose account it works on, and how it finds an order there."""
+"""What every tool of the desk shares: whose account it works on, and how a change is previewed and made."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib.resources import files
-from typing import Annotated
+from typing import Any, TypeVar
 
-from pydantic import BaseModel, Field
-
-from retinue.graphs.support import wording
-from retinue.graphs.support.records import Account, Order
-from retinue.graphs.support.shop import Shop
+from retinue.graphs.support.order_system import OrderSystem
+from retinue.graphs.support.records import Account
+from retinue.graphs.support.rules import Change, RefusedError
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.marks import Caller
+from retinue.nodes.marks import Caller, action
+from retinue.nodes.phrases import Phrase
 from retinue.nodes.result import Result
 
-OrderId = Annotated[
-    str | None,
-    Field(
-        pattern=r"^[#＃]?[A-Za-z]{0,3}-?\d{3,}$",
-        coerce_numbers_to_str=True,
-        description="As the customer gave it. Leave it out if they gave none.",
-    ),
-]
+T = TypeVar("T")
+F = TypeVar("F", bound=Callable[..., Any])
 
+CUSTOMER = "customer"
+"""The thread's note of whom it serves."""
 
-class OrderRequest(BaseModel):
-    request: str = Field(description="The customer's need, in their words.")
-    order_id: OrderId = None
+_SIGN_IN = Phrase(
+    "To see your orders I need to know who you are. Please give your email address, or your name and postcode.",
+    "查询订单前需要先确认您的身份。请提供您的邮箱，或者姓名和邮编。",
+)
+_NO_ACCOUNT = Phrase(
+    "I cannot find your account for this conversation, so I cannot see any orders.",
+    "没有找到本次对话对应的账户，因此无法查看订单。",
+)
 
 
 @dataclass(frozen=True)
 class Desk:
-    shop: Shop
+    shop: OrderSystem
 
-    def read(self, caller: Caller, answer: Callable[[Wording], Result]) -> Result:
-        """The customer comes from the engine, never from a model's arguments."""
-        customer = self._customer(caller)
+    def customer(self, caller: Caller) -> str | None:
+        """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
+        served: str | None = caller.notes.get(CUSTOMER)
+        if served is None and (served := caller.user_id or self.shop.default_customer()):
+            caller.notes.set(CUSTOMER, served)
+        return served if caller.user_id in (None, served) else None
+
+    def read(self, caller: Caller, answer: Callable[[Wording], T]) -> T | Result:
+        customer = self.customer(caller)
         account = self.shop.account(customer) if customer else None
-        return answer(Wording(account, caller.language)) if account else _no_account(caller)
+        try:
+            return answer(Wording(account, caller.language)) if account else _unknown(caller, customer)
+        except RefusedError as refused:
+            return refused.answer
 
-    def write(self, caller: Caller, key: str, rule: Callable[[Wording], Result]) -> Result:
-        def on_account(account: Account) -> Result:
-            return rule(Wording(account, caller.language))
+    def write(self, caller: Caller, key: str | None, rule: Callable[[Wording], Change]) -> Result | str:
+        """With no key, try the rule on a copy and return what the approver reads. With one, make the change."""
+        if key is None:
+            return self.read(caller, lambda words: rule(words).summary)
 
-        customer = self._customer(caller)
-        return (self.shop.change(customer, key, on_account) if customer else None) or _no_account(caller)
+        def apply(account: Account) -> Result:
+            try:
+                return rule(Wording(account, caller.language)).done
+            except RefusedError as refused:
+                return refused.answer
 
-    def _customer(self, caller: Caller) -> str | None:
-        return caller.user_id or self.shop.demo_customer
-
-
-def about_order(words: Wording, order_id: str, answer: Callable[[Order], Result]) -> Result:
-    """Someone else's order looks exactly like one that does not exist."""
-    order = words.account.order(order_id)
-    return answer(order) if order else Result.failed(words.say(wording.NO_SUCH_ORDER, order_id=order_id))
-
-
-def read_examples(name: str) -> list[str]:
-    """The lines of a file in `examples/`."""
-    text = (files(__package__) / "examples" / f"{name}.txt").read_text(encoding="utf-8")
-    return [line for line in text.splitlines() if line]
+        customer = self.customer(caller)
+        return (self.shop.change(customer, key, apply) if customer else None) or _unknown(caller, customer)
 
 
-def _no_account(caller: Caller) -> Result:
-    return Result.failed(wording.NO_ACCOUNT.say(caller.language))
+def needs_approval(tool: F) -> F:
+    """The tool is its own preview, called without its key, so the rules before and after approval cannot differ."""
+    return action(tool, approval=True, preview=tool)
+
+
+def _unknown(caller: Caller, customer: str | None) -> Result:
+    if customer or caller.user_id:
+        return Result.failed(_NO_ACCOUNT.say(caller.language))
+    return Result.ask(_SIGN_IN.say(caller.language), missing=["email", "postcode"])

@@ -1,23 +1,40 @@
 """A shop's records, in the shape that `retinue shop export` writes."""
 
 import unicodedata
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
+from string import ascii_uppercase
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 # JSON has no decimal type. A float prints any amount of up to 15 digits exactly as it was, and is never computed with.
 Money = Annotated[Decimal, Field(max_digits=14, decimal_places=2), PlainSerializer(float, when_used="json")]
+Price = Annotated[Money, Field(ge=0)]
 Translations = dict[str, dict[str, str]]
 """By language, the local form of each name, option or place."""
+
+_AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
+Status = Literal[
+    "pending",
+    "pending (item modified)",
+    "processed",
+    "shipped",
+    "delivered",
+    "cancelled",
+    "refund requested",
+    "return requested",
+    "exchange requested",
+]
+Category = Literal["delivery", "product", "billing", "service", "other"]
+Urgency = Literal["low", "normal", "high"]
 
 NOT_SHIPPED = ("pending", "pending (item modified)")
 ON_ITS_WAY = ("shipped", "processed")
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(from_attributes=True, extra="forbid")
+    model_config = ConfigDict(from_attributes=True, extra="forbid", coerce_numbers_to_str=True)
 
 
 class Address(Record):
@@ -35,11 +52,11 @@ class Name(Record):
 
 
 class PaymentMethod(Record):
-    source: str
+    source: Annotated[str, _AnyCase]
     id: str
     brand: str | None = None
     last_four: str | None = None
-    balance: Money | None = None
+    balance: Price | None = None
 
 
 class Customer(Record):
@@ -55,7 +72,7 @@ class Variant(Record):
     item_id: str
     options: dict[str, str]
     available: bool
-    price: Money
+    price: Price
 
 
 class Product(Record):
@@ -69,7 +86,7 @@ class Item(Record):
     name: str
     product_id: str
     item_id: str
-    price: Money
+    price: Price
     options: dict[str, str]
 
 
@@ -89,8 +106,8 @@ class Fulfillment(Record):
 
 
 class Payment(Record):
-    transaction_type: Literal["payment", "refund"]
-    amount: Money
+    transaction_type: Annotated[Literal["payment", "refund"], _AnyCase]
+    amount: Price
     payment_method_id: str
 
 
@@ -99,7 +116,7 @@ class Order(Record):
     user_id: str
     address: Address
     items: list[Item]
-    status: str
+    status: Annotated[Status, _AnyCase]
     fulfillments: list[Fulfillment]
     payment_history: list[Payment]
     placed_on: date | None = None
@@ -131,6 +148,20 @@ class Order(Record):
         return sum(self.paid_by_method.values(), Decimal(0))
 
 
+class Ticket(Record):
+    number: str = ""
+    """Given by the shop."""
+    user_id: str | None
+    order_id: str | None
+    thread_id: str
+    category: Category
+    urgency: Urgency
+    summary: str
+    needs_person: bool
+    """The customer was handed over, and waits for a person."""
+    opened: datetime
+
+
 class ShopData(Record):
     products: dict[str, Product]
     users: dict[str, Customer]
@@ -149,9 +180,17 @@ class Account(Record):
         """By its id as people type it: any letter case or width, with or without `#` or its leading letters."""
         wanted = _plain(order_id)
         exact = [order for order in self.orders if _plain(order.order_id) == wanted]
-        near = exact or [o for o in self.orders if _plain(o.order_id).lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ") == wanted]
+        near = exact or [
+            order for order in self.orders if _plain(order.order_id).lstrip(ascii_uppercase + "-") == wanted
+        ]
         return near[0] if len(near) == 1 else None
 
 
 def _plain(order_id: str) -> str:
-    return unicodedata.normalize("NFKC", order_id).strip().lstrip("#").upper()
+    return unicodedata.normalize("NFKC", order_id).upper().removeprefix("ORDER").strip().lstrip("# ")
+
+
+def search_key(*parts: str) -> str:
+    """A name or an email address, without what people type differently: case, width, spaces and hyphens in names."""
+    key = "".join(unicodedata.normalize("NFKC", "".join(parts)).casefold().split())
+    return key if "@" in key else "".join(filter(str.isalnum, key))

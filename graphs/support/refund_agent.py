@@ -1,36 +1,57 @@
-"""Gathers what a refund needs, over several turns, and asks for approval.
+"""Gathers what a refund, a cancellation, a return or an exchange needs, over several turns.
 
-A plain function could not take the order, the reason and the parcel's fate from whichever messages they come in. It
-decides nothing: the rules are in `refund_rules`, and it fails on a request that they do not cover.
+A plain function could not take the order, the items and the reason from whichever messages they come in. It decides
+nothing: the rules are in `refund_rules` and `item_rules`, and it fails on a request that they do not cover.
 """
 
 from typing import Annotated
 
-from pydantic import Field
-
-from retinue.graphs.support.desk import Desk, OrderId, OrderRequest, read_examples
-from retinue.graphs.support.refund_rules import refund
-from retinue.nodes.marks import Caller, action, examples
+from retinue.graphs.support.arguments import (
+    GATHERING,
+    ORDER_NUMBER,
+    OrderRequest,
+    described,
+    in_state,
+    order_id,
+    read_examples,
+    said_as,
+)
+from retinue.graphs.support.desk import Desk, needs_approval
+from retinue.graphs.support.item_rules import exchange_items, return_items
+from retinue.graphs.support.lookups import lookup_tools
+from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
+from retinue.nodes.marks import Caller, examples
 from retinue.nodes.result import Result
 from retinue.nodes.signature import meanings
 from retinue.nodes.subagent import SubAgent
 
+_DELIVERED = in_state("delivered")
 
-def _reason_examples(schema: dict[str, object]) -> None:
-    schema["examples"] = read_examples("refund_reasons")
-
-
-def _arrival_meanings(schema: dict[str, object]) -> None:
-    schema |= meanings({True: read_examples("goods_received"), False: read_examples("goods_not_received")})
-
-
+ShippedOrder = Annotated[str | None, order_id(ORDER_NUMBER, in_state("shipped or delivered"))]
+PendingOrder = Annotated[str | None, order_id(ORDER_NUMBER, in_state("pending"))]
+DeliveredOrder = Annotated[str | None, order_id(ORDER_NUMBER, _DELIVERED)]
+Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _DELIVERED)]
+NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _DELIVERED)]
+Method = Annotated[str | None, described("The default is the method that paid for the order.", _DELIVERED)]
 Reason = Annotated[
     str | None,
-    Field(description="Why the customer wants it, in their words. Never guess.", json_schema_extra=_reason_examples),
+    described("Why the customer wants a refund, in their words.", {"examples": read_examples("refund_reasons")}),
 ]
 Received = Annotated[
     bool | None,
-    Field(description="Whether the goods have arrived, if the customer said.", json_schema_extra=_arrival_meanings),
+    described(
+        "Whether the goods have arrived, if the customer said.",
+        meanings({True: read_examples("goods_received"), False: read_examples("goods_not_received")}),
+    ),
+]
+# Not a Literal, so that another reason is refused with the rule and in the customer's language.
+CancelReason = Annotated[
+    str | None,
+    described(
+        None,
+        {"enum": list(CANCEL_REASONS)},
+        said_as(**{"no longer needed": "no_longer_needed", "ordered by mistake": "ordered_by_mistake"}),
+    ),
 ]
 
 
@@ -40,30 +61,67 @@ class RefundRequest(OrderRequest):
 
 
 def refund_agent(desk: Desk) -> SubAgent:
-    requests = read_examples("refund_agent")
-
-    def preview(caller: Caller, order_id: str | None, reason: str | None, received: bool | None) -> str | Result:
-        # The same rules, on a copy of the account that is never stored.
-        tried = desk.read(caller, lambda words: refund(words, order_id, reason, received))
-        return str(tried.data["summary"]) if tried.status == "success" else tried
-
-    @examples(*requests)
-    @action(approval=True, preview=preview)
+    @examples(*read_examples("request_refund"))
+    @needs_approval
     def request_refund(
-        caller: Caller, idempotency_key: str, order_id: OrderId = None, reason: Reason = None, received: Received = None
-    ) -> Result:
-        """Refund an order. Pass what you know so far: it checks the order's state and asks for what is missing."""
+        caller: Caller,
+        order_id: ShippedOrder = None,
+        reason: Reason = None,
+        received: Received = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Refund a whole order that has shipped or was delivered."""
         return desk.write(caller, idempotency_key, lambda words: refund(words, order_id, reason, received))
 
+    @examples(*read_examples("cancel_order"))
+    @needs_approval
+    def cancel_pending_order(
+        caller: Caller, order_id: PendingOrder = None, reason: CancelReason = None, idempotency_key: str | None = None
+    ) -> Result | str:
+        """Cancel an order that has not shipped."""
+        return desk.write(caller, idempotency_key, lambda words: cancel(words, order_id, reason))
+
+    @examples(*read_examples("return_items"))
+    @needs_approval
+    def return_delivered_order_items(
+        caller: Caller,
+        order_id: DeliveredOrder = None,
+        item_ids: Items = None,
+        payment_method_id: Method = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Return some or all items of a delivered order."""
+        return desk.write(
+            caller, idempotency_key, lambda words: return_items(words, order_id, item_ids, payment_method_id)
+        )
+
+    @examples(*read_examples("exchange_items"))
+    @needs_approval
+    def exchange_delivered_order_items(
+        caller: Caller,
+        order_id: DeliveredOrder = None,
+        item_ids: Items = None,
+        new_item_ids: NewItems = None,
+        payment_method_id: Method = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Exchange items of a delivered order for other variants of the same products."""
+        return desk.write(
+            caller,
+            idempotency_key,
+            lambda words: exchange_items(words, order_id, item_ids, new_item_ids, payment_method_id),
+        )
+
+    writes = [request_refund, cancel_pending_order, return_delivered_order_items, exchange_delivered_order_items]
     return SubAgent(
         name="refund_agent",
         description=(
-            "Use when the customer wants a refund or a return, or answers this agent's question. "
-            "It checks the order's state itself and remembers what it was told."
+            "Use when the customer wants a refund, a cancellation, a return or an exchange, or answers this agent's "
+            "question. It checks the order's state itself and remembers what it was told."
         ),
-        instructions="Call request_refund with all that the customer has said about this refund, now and earlier.",
-        tools=[request_refund],
+        instructions=f"You handle refunds, cancellations, returns and exchanges. {GATHERING}",
+        tools=[*writes, *lookup_tools(desk)],
         input=RefundRequest,
-        examples=requests,
+        examples=read_examples("request_refund", "cancel_order", "return_items", "exchange_items"),
         memory=True,
     )

@@ -4,52 +4,84 @@ import os
 import re
 import threading
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from sqlalchemy import URL, Engine, StaticPool, create_engine, inspect, make_url, select, text
+from sqlalchemy import URL, Engine, StaticPool, create_engine, inspect, make_url, select, text, true
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
 from retinue.checkpoints.files import check_format, create_private
 from retinue.graphs.support.demo_shop import DEMO_CUSTOMER, demo_shop
-from retinue.graphs.support.records import Account, Customer, Order, Product, ShopData
-from retinue.graphs.support.tables import FORMAT_VERSION, AppliedRow, CustomerRow, OrderRow, ProductRow, Row, ShopRow
+from retinue.graphs.support.records import Account, Customer, Order, Product, ShopData, Ticket, search_key
+from retinue.graphs.support.tables import (
+    FORMAT_VERSION,
+    AppliedRow,
+    CustomerRow,
+    OrderRow,
+    ProductRow,
+    Row,
+    ShopRow,
+    TicketRow,
+)
 from retinue.nodes.errors import StoreError, one_line
 from retinue.nodes.plain_json import encodable
 from retinue.nodes.result import Result
 
 BUSY_SECONDS = 20
-_SETUP_LOCK = 0x5E71_5E7
+_SETUP_LOCK = 7_204_113
 
 
 class Shop:
-    """Opens on first use. An empty database is given the demo shop."""
+    """An `OrderSystem` that opens on first use. An empty database is then given the demo shop."""
 
     def __init__(self, url_or_path: str | os.PathLike[str] | URL) -> None:
         self._url = _url_of(url_or_path)
         self._is_open = False
-        self._demo_customer: str | None = None
         self._opening = threading.Lock()
 
-    @property
-    def demo_customer(self) -> str | None:
-        """Who is signed in when nobody else is. Only the demo shop has one."""
-        self._open()
-        return self._demo_customer
+    def default_customer(self) -> str | None:
+        with self._session(self._open()) as session:
+            return session.scalar(select(ShopRow.demo_customer))
+
+    def find_customers(self, keys: Collection[str]) -> list[Customer]:
+        keys = [_text(key) for key in keys]
+        wanted = CustomerRow.email_key.in_(keys) | CustomerRow.name_key.in_(keys)
+        with self._session(self._open()) as session:
+            return [Customer.model_validate(row) for row in session.scalars(select(CustomerRow).where(wanted))]
+
+    def products(self) -> list[Product]:
+        with self._session(self._open()) as session:
+            return [Product.model_validate(row) for row in session.scalars(select(ProductRow))]
+
+    def open_ticket(self, key: str, ticket: Ticket) -> Ticket:
+        fields = {
+            name: _text(each) if isinstance(each, str) else each
+            for name, each in ticket.model_dump(mode="json").items()
+        }
+        with self._session(self._open(), writes=True) as session:
+            if (row := session.scalar(select(TicketRow).where(TicketRow.key == key))) is None:
+                session.add(row := TicketRow.of(fields, key=key))
+                session.flush()
+            return Ticket.model_validate(row)
+
+    def tickets(self, user_id: str | None = None) -> list[Ticket]:
+        """One customer's, or with no `user_id` all, oldest first."""
+        whose = true() if user_id is None else TicketRow.user_id == _text(user_id)
+        with self._session(self._open()) as session:
+            return [
+                Ticket.model_validate(row)
+                for row in session.scalars(select(TicketRow).where(whose).order_by(TicketRow.id))
+            ]
 
     def account(self, user_id: str) -> Account | None:
         with self._session(self._open()) as session:
             return _account(session, user_id)
 
     def change(self, user_id: str, key: str, rule: Callable[[Account], Result]) -> Result | None:
-        """Let `rule` change the account, and store it if the rule succeeds. `None` means that there is no account.
-
-        The key is stored in the same transaction, and a key that is already there gets its first answer again.
-        """
         with self._session(self._open(), writes=True) as session:
             # Every change locks its customer first, so two that race for an order or a balance take turns.
             session.execute(select(CustomerRow.user_id).where(CustomerRow.user_id == _text(user_id)).with_for_update())
@@ -60,7 +92,7 @@ class Shop:
             account = before.model_copy(deep=True)
             answer = rule(account)
             if answer.status == "success":
-                session.merge(CustomerRow.of(account.customer.model_dump()))
+                session.merge(_customer_row(account.customer))
                 for position, order in enumerate(account.orders):
                     if order != before.orders[position]:
                         session.merge(OrderRow.of(order.model_dump(), position=position))
@@ -77,28 +109,49 @@ class Shop:
                 orders={row.order_id: Order.model_validate(row) for each in customers for row in each.order_rows},
             )
 
-    def create(self, data: ShopData, *, demo_customer: str | None = None) -> bool:
-        """Fill an empty database. Returns whether it was empty."""
-        engine = self._engine
-        with self._session(engine, writes=True) as session:
-            if engine.dialect.name == "postgresql":
+    def fill(self, data: ShopData, *, replace: bool = False, demo_customer: str | None = None) -> bool:
+        """Store the records, all or nothing. Returns `False`, and changes nothing, where the shop holds data.
+
+        `replace` removes that data. Tickets and idempotency keys stay, unless they were the demo shop's.
+        """
+        with self._session(self._engine, writes=True) as session:
+            if self._engine.dialect.name == "postgresql":
                 session.execute(text(f"SELECT pg_advisory_xact_lock({_SETUP_LOCK})"))
-            if _shop_row(session):
+            if (shop := self._shop_row(session)) is None:
+                self._create_tables(session)
+            elif demo_customer or not (replace or _is_empty(session)):
                 return False
-            if taken := set(inspect(session.connection()).get_table_names()) & Row.metadata.tables.keys():
-                raise StoreError(
-                    f"The shop {self._name} already has a table {min(taken)!r} that is not Retinue's. "
-                    "Name an empty database in RETINUE_SHOP_URL."
-                )
-            Row.metadata.create_all(session.connection())
+            else:
+                kept = () if shop.demo_customer else (TicketRow.__table__, AppliedRow.__table__)
+                session.expunge(shop)
+                for table in reversed(Row.metadata.sorted_tables):
+                    if table not in kept:
+                        session.execute(table.delete())
             session.add(ShopRow(format_version=FORMAT_VERSION, demo_customer=demo_customer))
             session.add_all(ProductRow.of(product.model_dump()) for product in data.products.values())
-            session.add_all(CustomerRow.of(customer.model_dump()) for customer in data.users.values())
-            session.flush()
-            for customer in data.users.values():
-                for position, order_id in enumerate(customer.orders):
-                    session.add(OrderRow.of(data.orders[order_id].model_dump(), position=position))
+            for customers in _batches(list(data.users.values())):
+                session.add_all(map(_customer_row, customers))
+                session.flush()
+                for customer in customers:
+                    for position, order_id in enumerate(customer.orders):
+                        session.add(OrderRow.of(data.orders[order_id].model_dump(), position=position))
             return True
+
+    def _create_tables(self, session: Session) -> None:
+        if taken := set(inspect(session.connection()).get_table_names()) & Row.metadata.tables.keys():
+            raise StoreError(
+                f"The shop {self._name} already has a table {min(taken)!r} that is not Retinue's. "
+                "Name an empty database in RETINUE_SHOP_URL."
+            )
+        Row.metadata.create_all(session.connection())
+
+    def _shop_row(self, session: Session) -> ShopRow | None:
+        if not inspect(session.connection()).has_table(ShopRow.__tablename__):
+            return None
+        # The version alone first: a newer format may have changed the other columns.
+        version = session.scalar(select(ShopRow.format_version))
+        check_format(version or FORMAT_VERSION, FORMAT_VERSION, f"The shop {self._name}")
+        return session.scalar(select(ShopRow))
 
     @property
     def _name(self) -> str:
@@ -106,13 +159,12 @@ class Shop:
 
     def _open(self) -> Engine:
         with self._opening:
-            while not self._is_open:
+            if not self._is_open:
                 with self._session(self._engine) as session:
-                    if shop := _shop_row(session):
-                        check_format(shop.format_version, FORMAT_VERSION, f"The shop {self._name}")
-                        self._demo_customer, self._is_open = shop.demo_customer, True
-                if not self._is_open:
-                    self.create(demo_shop(date.today()), demo_customer=DEMO_CUSTOMER)
+                    is_new = self._shop_row(session) is None
+                if is_new:
+                    self.fill(demo_shop(date.today()), demo_customer=DEMO_CUSTOMER)
+                self._is_open = True
         return self._engine
 
     @cached_property
@@ -163,9 +215,20 @@ def _url_of(where: str | os.PathLike[str] | URL) -> URL:
         raise StoreError("The shop's URL is not valid. Write sqlite:///path or postgresql://user@host/name.") from None
 
 
-def _shop_row(session: Session) -> ShopRow | None:
-    exists = inspect(session.connection()).has_table(ShopRow.__tablename__)
-    return session.scalars(select(ShopRow)).first() if exists else None
+def _is_empty(session: Session) -> bool:
+    return not (
+        session.scalar(select(CustomerRow.user_id).limit(1)) or session.scalar(select(ProductRow.name).limit(1))
+    )
+
+
+def _batches(customers: list[Customer]) -> Iterator[list[Customer]]:
+    """Rows that are flushed are let go, so a large import does not hold them all."""
+    return (customers[start : start + 500] for start in range(0, len(customers), 500))
+
+
+def _customer_row(customer: Customer) -> CustomerRow:
+    name_key = search_key(customer.name.first_name, customer.name.last_name)
+    return CustomerRow.of(customer.model_dump(), email_key=search_key(customer.email), name_key=name_key)
 
 
 def _text(value: str) -> str:

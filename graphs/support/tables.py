@@ -68,6 +68,25 @@ class AppliedRow(Row):
     answer: Mapped[str]
 
 
+class TicketRow(Row):
+    __tablename__ = "tickets"
+    id: Mapped[int] = mapped_column(primary_key=True)
+    key: Mapped[str] = mapped_column(unique=True)
+    """The idempotency key."""
+    user_id: Mapped[str | None] = mapped_column(index=True)
+    order_id: Mapped[str | None]
+    thread_id: Mapped[str]
+    category: Mapped[str]
+    urgency: Mapped[str]
+    summary: Mapped[str]
+    needs_person: Mapped[bool]
+    opened: Mapped[str]
+
+    @property
+    def number(self) -> str:
+        return f"T{1000 + self.id}"
+
+
 class PaymentMethodRow(Row):
     __tablename__ = "payment_methods"
     user_id: Mapped[str] = mapped_column(ForeignKey("customers.user_id"), primary_key=True)
@@ -85,6 +104,8 @@ class CustomerRow(Row):
     name: Mapped[Any]
     address: Mapped[Any]
     email: Mapped[str]
+    email_key: Mapped[str] = mapped_column(index=True)
+    name_key: Mapped[str] = mapped_column(index=True)
     payment_methods: Mapped[dict[str, PaymentMethodRow]] = _owned("PaymentMethodRow", "id")
     order_rows: Mapped[list["OrderRow"]] = relationship(viewonly=True, lazy="selectin", order_by="OrderRow.position")
 

@@ -5,21 +5,37 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from retinue.graphs.support.records import NOT_SHIPPED, Account, Fulfillment, Item, Order, Translations
-from retinue.nodes.language import Language
+from retinue.graphs.support.glossary import translated
+from retinue.graphs.support.records import (
+    NOT_SHIPPED,
+    Account,
+    Address,
+    Fulfillment,
+    Item,
+    Order,
+    Product,
+    Status,
+    Translations,
+    Variant,
+)
+from retinue.nodes.language import HAN, Language
 from retinue.nodes.phrases import Phrase
 
-LISTED_ORDERS = 20
+LONGEST_LIST = 20
 
 NO_SUCH_ORDER = Phrase(
     "No such order: I cannot find order {order_id} on your account. Please check the number.",
     "没有找到订单 {order_id}：您的账户下没有这个订单，请核对订单号。",
 )
-NO_ACCOUNT = Phrase(
-    "I cannot find your customer account, so I cannot see any orders. Please sign in.",
-    "没有找到您的账户，因此无法查看订单，请先登录。",
-)
-_STATES = {
+CATEGORIES = {
+    "delivery": Phrase("a delivery problem", "物流问题"),
+    "product": Phrase("a product problem", "商品问题"),
+    "billing": Phrase("a billing problem", "付款问题"),
+    "service": Phrase("a service problem", "服务问题"),
+    "other": Phrase("a general matter", "其他问题"),
+}
+URGENCIES = {"low": Phrase("low", "低"), "normal": Phrase("normal", "一般"), "high": Phrase("high", "高")}
+_STATES: dict[Status, Phrase] = {
     "pending": Phrase("has not shipped yet", "尚未发货"),
     "pending (item modified)": Phrase("has not shipped yet; its items were changed", "尚未发货，商品已修改"),
     "processed": Phrase("has shipped", "已发货"),
@@ -30,7 +46,6 @@ _STATES = {
     "return requested": Phrase("has a return requested", "已申请退货"),
     "exchange requested": Phrase("has an exchange requested", "已申请换货"),
 }
-_OTHER_STATE = Phrase("has the status “{status}”", "的状态是“{status}”")
 _HEADLINE = Phrase("Order {order_id} ({items}) {state}.", "订单 {order_id}（{items}）{state}。")
 _SCANS = {
     "picked up": Phrase("It was picked up at {place} on {day}.", "{day}已在{place}揽收。"),
@@ -42,6 +57,13 @@ _EXPECTED = Phrase("It is expected on {day}.", "预计{day}送达。")
 _OVERDUE = Phrase("It was expected on {day} and is late.", "原定{day}送达，目前已延误。")
 _TRACKING = Phrase("{carrier}tracking number: {numbers}.", "{carrier}运单号：{numbers}。")
 _NO_TRACKING = Phrase("There is no tracking until it ships.", "发货后才有物流信息。")
+_MORE = Phrase("and {count} more", "以及另外 {count} 项")
+_SOURCES = {
+    "credit_card": Phrase("credit card", "信用卡"),
+    "gift_card": Phrase("gift card", "礼品卡"),
+    "paypal": Phrase("PayPal", "PayPal"),
+}
+_ENDING = Phrase("{source} ending in {digits}", "尾号 {digits} 的{source}")
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
     *("July", "August", "September", "October", "November", "December"),
@@ -62,9 +84,9 @@ class Wording:
     def listed(self, parts: Iterable[str], *, strongly: bool = False) -> str:
         return (("、", "；") if self.language == "zh" else (", ", "; "))[strongly].join(parts)
 
-    def bullets(self, heading: Phrase, lines: list[str]) -> str:
-        more = [self.say(Phrase("and earlier orders", "以及更早的订单"))] if len(lines) > LISTED_ORDERS else []
-        return "\n".join([self.say(heading), *(f"- {line}" for line in [*lines[-LISTED_ORDERS:], *more])])
+    def bullets(self, heading: str, lines: list[str]) -> str:
+        left_out = [self.say(_MORE, count=len(lines) - LONGEST_LIST)] if len(lines) > LONGEST_LIST else []
+        return "\n".join([heading, *(f"- {line}" for line in [*lines[-LONGEST_LIST:], *left_out])])
 
     def money(self, amount: Decimal) -> str:
         return f"${amount:,.2f}"
@@ -74,17 +96,42 @@ class Wording:
             return f"{day.year}年{day.month}月{day.day}日"
         return f"{_MONTHS[day.month - 1]} {day.day}, {day.year}"
 
+    def product(self, product: Product) -> str:
+        return self._local(product.name, product.translations)
+
+    def options(self, variant: Item | Variant, product: Product | None) -> str:
+        """A bare yes, no or number says nothing without the option's name."""
+        known = product.translations if product else None
+        return self.listed(
+            self._local(value, known)
+            if (len(value) > 2 and value not in ("yes", "none")) or HAN.search(value)
+            else f"{self._local(name, known)} {self._local(value, known)}"
+            for name, value in variant.options.items()
+        )
+
     def item(self, item: Item) -> str:
         product = self.account.products.get(item.product_id)
-        return self.listed(
-            self._local(word, product.translations if product else None) for word in (item.name, *item.options.values())
-        )
+        name = self._local(item.name, product.translations if product else None)
+        return self.listed(filter(None, [name, self.options(item, product)]))
+
+    def method(self, method_id: str) -> str:
+        if (method := self.account.customer.payment_methods.get(method_id)) is None:
+            return method_id
+        source = self.say(_SOURCES[method.source]) if method.source in _SOURCES else method.source
+        return self.say(_ENDING, source=source, digits=method.last_four) if method.last_four else source
+
+    def address(self, address: Address) -> str:
+        state = "" if address.state == address.city else address.state
+        if HAN.search(address.address1):
+            return " ".join(filter(None, [state + address.city + address.address1, address.address2, address.zip]))
+        parts = [address.address1, address.address2, address.city, f"{state} {address.zip}".strip(), address.country]
+        return ", ".join(filter(None, parts))
 
     def items(self, order: Order) -> str:
         return self.listed(map(self.item, order.items), strongly=True)
 
     def state(self, order: Order) -> str:
-        return self.say(_STATES.get(order.status, _OTHER_STATE), status=order.status)
+        return self.say(_STATES[order.status])
 
     def headline(self, order: Order) -> str:
         return self.say(_HEADLINE, order_id=order.order_id, items=self.items(order), state=self.state(order))
@@ -123,4 +170,4 @@ class Wording:
         return self.sentences(scan, due)
 
     def _local(self, word: str, translations: Translations | None) -> str:
-        return (translations or {}).get(self.language, {}).get(word, word)
+        return (translations or {}).get(self.language, {}).get(word) or translated(word, self.language)

@@ -12,10 +12,10 @@ from retinue.nodes.errors import InputError, RetinueError, one_line
 DEFAULT_APP = "support"
 
 
-def graph_named(app: str, store: ThreadStore) -> ThreadGraph:
+def graph_named(app: str, store: ThreadStore | None) -> ThreadGraph:
     """A graph with no checkpointer of its own is given the command line's."""
     if ":" not in app:
-        return load(app, checkpointer=store)
+        return load(app, checkpointer=store or False)
     module, _, attribute = app.partition(":")
     sys.path.insert(0, os.curdir)
     try:

@@ -3,6 +3,7 @@
 import io
 import logging
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -77,6 +78,14 @@ def trace(thread: ThreadId, app: App = None) -> None:
     stored.trace(thread, app)
 
 
+@app.command("eval")
+def evaluate(file: Path, app: App = None, as_json: AsJson = False) -> None:
+    """Score the supervisor's first choice on labelled requests (JSON Lines with text and accept)."""
+    from retinue.cli import evaluation
+
+    evaluation.evaluate(file, app, as_json)
+
+
 @app.command()
 def demo() -> None:
     """Play sample conversations on a scratch shop, then open the chat."""
@@ -126,6 +135,24 @@ def prune_threads(
     from retinue.cli import stored
 
     stored.prune(older_than)
+
+
+@shop.command("import")
+def import_shop(
+    file: Path, replace: Annotated[bool, typer.Option("--replace", help="Remove what the shop holds.")] = False
+) -> None:
+    """Load a shop from JSON, all or nothing."""
+    from retinue.cli import shop
+
+    shop.import_(file, replace)
+
+
+@shop.command("tickets")
+def list_tickets(as_json: AsJson = False) -> None:
+    """List complaints and hand-overs, oldest first."""
+    from retinue.cli import shop
+
+    shop.tickets(as_json)
 
 
 @shop.command("export")

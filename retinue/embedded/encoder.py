@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import safe_open
+from threadpoolctl import ThreadpoolController
 from tokenizers import Tokenizer
 
 from retinue.embedded.files import model_folder
@@ -22,6 +23,7 @@ MAX_TOKENS = 128
 BATCH = 32
 _WORDS = "embeddings.word_embeddings.weight"
 _loading = threading.Lock()
+_computing = threading.Lock()
 
 
 class Encoder:
@@ -37,6 +39,7 @@ class Encoder:
         # The word table is four fifths of the file, so its rows are read as they are needed.
         self._words = file.get_slice(_WORDS)
         self._weights = {name: file.get_tensor(name) for name in file.keys() if name != _WORDS}  # noqa: SIM118
+        self._blas = ThreadpoolController()
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
     def tokens(self, text: str) -> list[int]:
@@ -52,7 +55,9 @@ class Encoder:
         for alike in by_length.values():
             for start in range(0, len(alike), BATCH):
                 indexes, batch = zip(*alike[start : start + BATCH], strict=True)
-                vectors[list(indexes)] = self._forward(batch)
+                # On a busy machine, BLAS threads that wait for each other made these small products 20 times slower.
+                with _computing, self._blas.limit(limits=1):
+                    vectors[list(indexes)] = self._forward(batch)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 
     def _forward(self, batch: Sequence[list[int]]) -> Vectors:

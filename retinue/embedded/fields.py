@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
+from retinue.nodes.hints import FOUND_BY, LOOKS_LIKE, WHOLE_MESSAGE
 from retinue.nodes.language import HAN, estimate_tokens
 from retinue.nodes.signature import MEANINGS
 
-Kind = Literal["message", "pattern", "number", "choice", "flag", "name", "clause", "other"]
+Kind = Literal["message", "pattern", "number", "choice", "flag", "name", "clause", "found", "other"]
 
 LONGEST_NAME_TOKENS = 4
 _MESSAGE_NAMES = {"request", "query", "question", "text", "message", "task", "prompt", "content", "note", "input"}
@@ -54,6 +55,10 @@ class Field:
     @cached_property
     def kind(self) -> Kind:
         of_type = self.schema.get("type", "string")
+        if self.takes_whole_message:
+            return "message"
+        if self.found_by and LOOKS_LIKE not in self.schema:
+            return "found"
         if of_type == "boolean":
             return "flag"
         if "enum" in self.schema or "const" in self.schema:
@@ -67,6 +72,17 @@ class Field:
         if self.name in _MESSAGE_NAMES and not self.examples:
             return "message"
         return "clause" if any(estimate_tokens(each) > LONGEST_NAME_TOKENS for each in self.examples) else "name"
+
+    @property
+    def found_by(self) -> dict[str, Any] | None:
+        return self.declared.get(FOUND_BY)
+
+    @property
+    def takes_whole_message(self) -> bool:
+        return WHOLE_MESSAGE in self.declared
+
+    def allows(self, value: Any) -> bool:
+        return self.kind != "choice" or self.is_list or any(value == each for each, _ in self.sayings)
 
     @property
     def examples(self) -> list[str]:
@@ -86,10 +102,10 @@ class Field:
         if self.kind == "pattern":
             assert self._pattern
             as_type = int if self.schema.get("type") == "integer" else str
+            matches = [match for match in self._pattern.finditer(text) if match[0] and not _is_measured(text, match)]
             return [
                 Found(as_type(match[0].lstrip("#") if as_type is int else match[0]), *match.span())
-                for match in self._pattern.finditer(text)
-                if match[0] and not _is_measured(text, match)
+                for match in self._like_those_named(text, matches)
             ]
         if self.kind == "number":
             numbers = [(float(match[0].replace(",", "")), match) for match in _NUMBER.finditer(text)]
@@ -106,9 +122,20 @@ class Field:
         ]
         return sorted(found, key=lambda each: (each.start, -each.end))
 
+    def _like_those_named(self, text: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
+        """Beside "booking 4410" or "#B4410", a bare number of another length is something else."""
+        cue = self.name.split("_")[0].lower()
+        lengths = {
+            sum(map(str.isdigit, match[0]))
+            for match in matches
+            if not match[0].isdigit() or text[max(0, match.start() - 24) : match.start()].lower().rstrip().endswith(cue)
+        }
+        return [match for match in matches if not lengths or sum(map(str.isdigit, match[0])) in lengths]
+
     @cached_property
     def _pattern(self) -> re.Pattern[str] | None:
-        pattern = self.schema.get("pattern") or _FORMATS.get(self.schema.get("format", self.name))
+        pattern = self.schema.get(LOOKS_LIKE) or self.schema.get("pattern")
+        pattern = pattern or _FORMATS.get(self.schema.get("format", self.name))
         if not pattern and _ID_NAME.search(self.name):
             pattern = r"#?\d{1,18}" if self.schema.get("type") == "integer" else _ANY_ID
         if not pattern:
@@ -151,6 +178,10 @@ class Offer:
             "final" in properties,
             function.get("fallback", False),
         )
+
+    @property
+    def names(self) -> set[str]:
+        return {field.name for field in self.fields}
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]

@@ -33,7 +33,9 @@ def fill(reader: Reader, earlier: Draft, text: str, given: dict[str, Any] | None
     spelled, rest = _spelled(earlier, text)
     drafts = []
     for found in _fanned_out({name: values for name, values in spelled.items() if name not in given}):
-        found |= {each.name: given[each.name] for each in offer.fields if each.name in given}
+        found |= {
+            each.name: given[each.name] for each in offer.fields if each.name in given and each.allows(given[each.name])
+        }
         # Another id starts another matter, to which the old answers do not belong.
         same = all(
             found.get(f.name, old) == old for f in offer.of_kind("pattern") if (old := earlier.arguments.get(f.name))
@@ -50,7 +52,7 @@ def fill(reader: Reader, earlier: Draft, text: str, given: dict[str, Any] | None
             is_bare=is_filler(rest),
             spelled_any=bool(found.keys() & set(asked)),
         )
-        drafts.append(Draft(offer, arguments | meant))
+        drafts.append(Draft(offer, arguments | meant, asked))
     return drafts
 
 

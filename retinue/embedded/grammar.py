@@ -102,6 +102,12 @@ def joined(parts: list[str]) -> str:
     return ("，" if any(HAN.search(part) for part in parts) else ", ").join(parts)
 
 
+def rejoined(clauses: list[Clause]) -> str:
+    """A text that splits into these clauses again."""
+    because = "因为" if any(HAN.search(clause.text) for clause in clauses) else "because "
+    return joined([because * clause.is_cause + clause.text for clause in clauses])
+
+
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
 

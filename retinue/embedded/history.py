@@ -2,27 +2,42 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft
+from retinue.embedded.lookups import with_found
 from retinue.embedded.small_talk import REPLIES
+from retinue.nodes.plain_json import loads_or_none
 from retinue.nodes.result import Result, read_result
 from retinue.nodes.window import split_turns
 
 WAITING = "waiting_for"
 """Where the model's own question keeps the call that it could not complete."""
+AFTER_LOOKUPS = "after_lookups"
+"""Where a round of look-ups keeps the calls that they are for."""
+
+
+class Made(NamedTuple):
+    draft: Draft
+    result: Result | None
+    """`None` where the call returned plain data."""
+    before_lookups: Draft | None = None
 
 
 @dataclass(frozen=True)
 class History:
-    questions: list[Draft]
-    """The calls that ended in the latest question that is still open."""
+    open_questions: list[list[Draft]]
+    """For each tool that is waiting for an answer, oldest first, its calls that ended in a question."""
     just_asked: bool
-    """That question was the last thing said, apart from small talk."""
+    """The latest question was the last thing said, apart from small talk."""
     last_calls: list[Draft]
+
+    @property
+    def questions(self) -> list[Draft]:
+        return self.open_questions[-1] if self.open_questions else []
 
 
 def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> History:
@@ -30,49 +45,61 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
     last_calls: list[Draft] = []
     just_asked = False
     for turn in split_turns(messages):
-        results = {m.tool_call_id: read_result(m.text) for m in turn if isinstance(m, ToolMessage)}
-        replies = [message for message in turn if isinstance(message, AIMessage)]
-        calls = [
-            (Draft(offers[call["name"]], _own(offers[call["name"]], call["args"])), results.get(call["id"] or ""))
-            for reply in replies
-            for call in reply.tool_calls
-            if call["name"] in offers
-        ]
-        asked = [_asking(draft, result) for draft, result in calls if result and result.status == "needs_more_input"]
-        asked += [draft for reply in replies for draft in _waiting(reply, offers)]
-        if any(reply.text in REPLIES["drop"] for reply in replies):
-            open_questions.clear()
-        for draft in (*(draft for draft, _ in calls), *asked):
-            open_questions.pop(draft.offer, None)
-        for draft in asked:
-            open_questions.setdefault(draft.offer, []).append(draft)
-        if calls or asked:
-            last_calls, just_asked = [draft for draft, _ in calls], bool(asked)
-    return History(next(reversed(open_questions.values()), []), just_asked, last_calls)
+        for reply in (message for message in turn if isinstance(message, AIMessage)):
+            calls = calls_of(reply, turn, offers)
+            asked = [_asking(*made[:2]) for made in calls if made.result and made.result.status == "needs_more_input"]
+            asked += _waiting(reply, offers)
+            if reply.text in REPLIES["drop"]:
+                open_questions.clear()
+            for draft in (*(made.draft for made in calls), *asked):
+                open_questions.pop(draft.offer, None)
+            for draft in asked:
+                open_questions.setdefault(draft.offer, []).append(draft)
+            if calls or asked:
+                last_calls, just_asked = [made.draft for made in calls], bool(asked)
+    return History(list(open_questions.values()), just_asked, last_calls)
 
 
-def waiting_note(draft: Draft) -> dict[str, Any]:
-    return {WAITING: {"tool": draft.offer.name, "arguments": draft.arguments, "missing": [draft.missing[0].name]}}
+def calls_of(reply: AIMessage, turn: Sequence[AnyMessage], offers: dict[str, Offer]) -> list[Made]:
+    """A round's calls. Look-ups count as the call that they are for, with what they found."""
+    answers = {message.tool_call_id: message for message in turn if isinstance(message, ToolMessage)}
+    made = []
+    for note in reply.additional_kwargs.get(AFTER_LOOKUPS, ()):
+        if draft := _noted(note, offers):
+            returned = {answers[each].name or "": answers[each].text for each in note["lookups"] if each in answers}
+            result = next(filter(None, map(read_result, returned.values())), None)
+            made.append(
+                Made(with_found(draft, {name: loads_or_none(text) for name, text in returned.items()}), result, draft)
+            )
+    return made or [
+        Made(
+            Draft(
+                offer,
+                {name: value for name, value in call["args"].items() if name in offer.names and value is not None},
+            ),
+            read_result(answers[call["id"]].text) if call["id"] in answers else None,
+        )
+        for call in reply.tool_calls
+        if (offer := offers.get(call["name"])) and call["id"]
+    ]
 
 
-def _own(offer: Offer, arguments: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: arguments[field.name] for field in offer.fields if arguments.get(field.name) is not None}
+def note_of(draft: Draft, asked: Sequence[str]) -> dict[str, Any]:
+    return {"tool": draft.offer.name, "arguments": draft.arguments, "missing": list(asked)}
 
 
-def _asking(draft: Draft, result: Result) -> Draft:
+def _noted(note: dict[str, Any] | None, offers: dict[str, Offer]) -> Draft | None:
+    return Draft(offers[note["tool"]], note["arguments"], note["missing"]) if note and note["tool"] in offers else None
+
+
+def _asking(draft: Draft, result: Result | None) -> Draft:
     """A question that does not say which fields it is about is taken to be about all that are empty."""
-    named = result.data.get("missing") if isinstance(result.data, dict) else None
-    empty = [field.name for field in draft.offer.fields if field.name not in draft.arguments]
-    asked = named if isinstance(named, list) else empty
-    return Draft(
-        draft.offer, {name: value for name, value in draft.arguments.items() if name not in asked}, asked or ["?"]
-    )
+    named = result.data.get("missing") if result and isinstance(result.data, dict) else None
+    asked = named if isinstance(named, list) else [name for name in draft.offer.names if name not in draft.arguments]
+    return Draft(draft.offer, {name: value for name, value in draft.arguments.items() if name not in asked}, asked)
 
 
 def _waiting(reply: AIMessage, offers: dict[str, Offer]) -> list[Draft]:
     result = read_result(reply.text)
     notes = result.data if result and isinstance(result.data, dict) else reply.additional_kwargs
-    note = notes.get(WAITING)
-    if not note or note["tool"] not in offers:
-        return []
-    return [Draft(offers[note["tool"]], note["arguments"], note["missing"])]
+    return [draft] if (draft := _noted(notes.get(WAITING), offers)) else []

@@ -1,25 +1,21 @@
 """How near a text is to each group of examples, by meaning and by spelling together."""
 
-import logging
 import math
 import re
-import uuid
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from retinue.embedded.encoder import Encoder, Vectors
+from retinue.embedded.vector_cache import example_vectors
 from retinue.nodes.language import HAN
-from retinue.nodes.plain_json import digest
-
-logger = logging.getLogger("retinue")
 
 MEANING_SHARE = 0.6
 NEAREST_WEIGHTS = (0.5, 0.3, 0.2)
 _NUMBER = re.compile(r"#?[a-z_-]{0,16}\d[a-z\d_-]*", re.ASCII)
+_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]+", re.ASCII)
 _RUN = re.compile(rf"{HAN.pattern}+|(?:(?!{HAN.pattern})[^\W_])+")
 
 
@@ -31,7 +27,7 @@ class Matcher:
         for label, examples in groups.items():
             self._spans[label] = slice(len(texts), len(texts) + len(examples))
             texts += map(_plain, examples)
-        self._vectors = _kept_vectors(encoder, texts)
+        self._vectors = example_vectors(encoder, texts)
         grams = [_grams(text) for text in texts]
         seen_in = Counter(gram for each in grams for gram in each)
         self._unseen_weight = math.log(1 + len(texts))
@@ -61,7 +57,8 @@ class Matcher:
 
 def _plain(text: str) -> str:
     """Every number becomes the same one: which id a message names says nothing about what it asks."""
-    return _NUMBER.sub("123", text.lower().replace("’", "'")).strip(" .!?,。！？，")
+    text = _EMAIL.sub("a@b.com", text.lower().replace("’", "'"))
+    return _NUMBER.sub("123", text).strip(" .!?,。！？，")
 
 
 def _grams(text: str) -> set[str]:
@@ -75,20 +72,3 @@ def _grams(text: str) -> set[str]:
 @lru_cache(maxsize=1024)
 def _vector(encoder: Encoder, text: str) -> Vectors:
     return np.asarray(encoder.encode([text])[0])
-
-
-def _kept_vectors(encoder: Encoder, texts: list[str]) -> Vectors:
-    """The examples' vectors, from the user's cache folder where an earlier run left them."""
-    path = user_cache_path("retinue", appauthor=False) / f"{digest(encoder.identity, texts)}.npy"
-    try:
-        return np.asarray(np.load(path), np.float32)
-    except (OSError, ValueError, EOFError):
-        vectors = encoder.encode(texts)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = path.with_name(f"{uuid.uuid4().hex}.npy")
-        np.save(unfinished, vectors)
-        unfinished.replace(path)
-    except OSError as error:
-        logger.warning("The examples' vectors could not be kept: %s", error)
-    return vectors

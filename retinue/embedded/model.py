@@ -1,34 +1,34 @@
 """The embedded model as a LangChain chat model."""
 
-import re
 import uuid
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, cast
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, HumanMessage, ToolCall, ToolMessage
 from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from retinue.embedded import small_talk
 from retinue.embedded.encoder import encoder_for
-from retinue.embedded.fields import Field, Offer
+from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import clauses_of, normal
-from retinue.embedded.history import read_history, waiting_note
-from retinue.embedded.planning import plan, plan_inside
+from retinue.embedded.history import AFTER_LOOKUPS, WAITING, History, calls_of, note_of, read_history
+from retinue.embedded.lookups import lookups_for, with_answer
+from retinue.embedded.planning import plan, plan_inside, unblocked_by
 from retinue.embedded.reader import Reader
+from retinue.embedded.wording import passed_on, question_for, suggestions
 from retinue.nodes import phrases, prompts
 from retinue.nodes.language import Language, language_of
 from retinue.nodes.plain_json import dumps, leaves, loads_or_none
-from retinue.nodes.result import Result, merge_results, read_result
+from retinue.nodes.result import Result
 from retinue.nodes.window import split_turns
 from retinue.settings import DEFAULT_EMBEDDED_MODEL
 
 CHARS_READ = 2_000
-OFFERS_SHOWN = 8
 
 
 class EmbeddedModel(BaseChatModel):
@@ -71,40 +71,61 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
     language: Language = "en"
     for words, _ in said:
         language = language_of(words, language)
+    text, given = said[-1]
+    history = read_history(messages, reader.offers)
 
     def answer(result: Result) -> AIMessage:
         return AIMessage(result.to_json() if subagent else result.message)
 
-    if isinstance(messages[-1], ToolMessage):
-        return answer(_passed_on(messages, language))
     if messages[-1].text.startswith(prompts.NOT_ACCEPTED):  # It would only say the same again.
         return answer(Result.failed(phrases.UNCONFIRMED.say(language)))
     if subagent and not reader.offers:
         return answer(Result.failed(small_talk.CANNOT_COMPOSE.say(language)))
+    if isinstance(messages[-1], ToolMessage):
+        turn = split_turns(messages)[-1]
+        if not (drafts := _next_calls(reader, history, turn, text)):
+            return answer(passed_on(turn, language))
+    else:
+        drafts = plan_inside(reader, history, text, given) if subagent else plan(reader, history, text)
+        talk = None if drafts else _small_talk(reader, text)
+        if not drafts and talk in (None, "out of scope"):
+            drafts = [d for each in reader.offers.values() if each.is_fallback for d in fill(reader, Draft(each), text)]
+        if not drafts:
+            phrase = small_talk.REPLIES[talk] if talk else small_talk.UNSURE
+            return answer(Result.ask(phrase.say(language, examples=suggestions(reader.choices, language)).strip()))
+        lookups = [[_call(each) for each in lookups_for(draft, reader.offers, text)] for draft in drafts]
+        if any(lookups):
+            notes = [
+                note_of(draft, draft.asked) | {"lookups": [call["id"] for call in calls]}
+                for draft, calls in zip(drafts, lookups, strict=True)
+            ]
+            calls = [call for each in lookups for call in each]
+            return AIMessage("", tool_calls=calls, additional_kwargs={AFTER_LOOKUPS: notes})
 
-    text, given = said[-1]
-    history = read_history(messages, reader.offers)
-    drafts = plan_inside(reader, history, text, given) if subagent else plan(reader, history, text)
-    talk = None if drafts else _small_talk(reader, text)
-    if not drafts and not talk:
-        drafts = [d for offer in reader.offers.values() if offer.is_fallback for d in fill(reader, Draft(offer), text)]
-    if not drafts:
-        phrase = small_talk.REPLIES[talk] if talk else small_talk.UNSURE
-        return answer(Result.ask(phrase.say(language, examples=_suggestions(reader, language)).strip()))
     if unfinished := next((draft for draft in drafts if draft.missing), None):
-        question, note = _question(unfinished.missing[0], language), waiting_note(unfinished)
+        field = unfinished.missing[0]
+        note = {WAITING: note_of(unfinished, [field.name])}
         if subagent:
-            return answer(Result(status="needs_more_input", message=question, data=note))
-        return AIMessage(question, additional_kwargs=note)
-    calls = [
-        {
-            "name": d.offer.name,
-            "args": d.arguments | ({"final": True} if d.offer.can_be_final else {}),
-            "id": uuid.uuid4().hex[:9],
-        }
-        for d in drafts
-    ]
-    return AIMessage("", tool_calls=calls)
+            return answer(Result(status="needs_more_input", message=question_for(field, language), data=note))
+        return AIMessage(question_for(field, language), additional_kwargs=note)
+    return AIMessage("", tool_calls=[_call(draft) for draft in drafts])
+
+
+def _next_calls(reader: Reader, history: History, turn: list[AnyMessage], text: str) -> list[Draft]:
+    """The calls that the last round has made possible."""
+    last_round = next(message for message in reversed(turn) if isinstance(message, AIMessage))
+    drafts: list[Draft] = []
+    for made in calls_of(last_round, turn, reader.offers):
+        if made.before_lookups and made.result is None:
+            drafts.append(with_answer(made.draft, made.before_lookups, text))
+        elif made.result and made.result.status == "success":
+            drafts += unblocked_by(history, made.draft.offer)
+    return drafts
+
+
+def _call(draft: Draft) -> ToolCall:
+    arguments = draft.arguments | ({"final": True} if draft.offer.can_be_final else {})
+    return ToolCall(name=draft.offer.name, args=arguments, id=uuid.uuid4().hex[:9])
 
 
 def _read(content: str, subagent: bool) -> tuple[str, dict[str, Any]]:
@@ -123,48 +144,5 @@ def _ends(text: str) -> str:
 
 def _small_talk(reader: Reader, text: str) -> str | None:
     kinds = [reader.small_talk(clause.text) for clause in clauses_of(text)]
-    return "drop" if "drop" in kinds else reader.small_talk(text) or (kinds[-1] if kinds and all(kinds) else None)
-
-
-def _passed_on(messages: list[AnyMessage], language: Language) -> Result:
-    """What this turn's calls returned, as one result."""
-    results = []
-    for message in split_turns(messages)[-1]:
-        if isinstance(message, ToolMessage):
-            value = loads_or_none(message.text)
-            result = read_result(message.text) or (
-                Result.failed(phrases.UNCONFIRMED.say(language))
-                if message.status == "error"
-                else Result.success(
-                    "" if isinstance(value, dict | list) or message.text == "null" else message.text,
-                    value if isinstance(value, dict | list) else None,
-                )
-            )
-            worded = result.message or _listed(result.data) or small_talk.DONE.say(language)
-            results.append(result.model_copy(update={"message": worded}))
-    return merge_results(results)
-
-
-def _listed(data: Any) -> str:
-    if isinstance(data, dict):
-        return "\n".join(
-            f"{name.replace('_', ' ')}: {', '.join(leaves(value)) or dumps(value)}" for name, value in data.items()
-        )
-    return "\n".join(f"- {', '.join(leaves(each))}" for each in data) if isinstance(data, list) else ""
-
-
-def _question(field: Field, language: Language) -> str:
-    name = field.name.replace("_", " ")
-    if field.kind == "choice":
-        said = [next((s for s in each if language_of(s) == language), each[0]) for _, each in field.sayings]
-        return small_talk.WHICH_OF.say(language, name=name, choices=", ".join(said))
-    return (small_talk.YES_OR_NO if field.kind == "flag" else small_talk.WHAT_IS).say(language, name=name)
-
-
-def _suggestions(reader: Reader, language: Language) -> str:
-    """One example for each tool. One with a number in it would be a figure that nothing supports."""
-    lines = []
-    for offer in list(reader.offers.values())[:OFFERS_SHOWN]:
-        plain = [each for each in (*offer.examples, offer.description) if not re.search(r"\d", each)] or [offer.name]
-        lines.append(next((each for each in plain if language_of(each) == language), plain[0]))
-    return "\n".join(f"- {line}" for line in lines)
+    kind = "drop" if "drop" in kinds else reader.small_talk(text) or (kinds[-1] if kinds and all(kinds) else None)
+    return kind or ("out of scope" if reader.is_out_of_scope(text) else None)

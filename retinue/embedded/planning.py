@@ -1,185 +1,134 @@
 """Decide which calls a message asks for."""
 
-from dataclasses import dataclass, field
 from typing import Any
 
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import Clause, clauses_of, is_filler, joined, refers_back, yes_or_no
+from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined, yes_or_no
 from retinue.embedded.history import History
 from retinue.embedded.reader import Reader
+from retinue.embedded.requests import distinct, filled, ids_of, is_only_ids, requests_in
 
-SAME_REQUEST_MARGIN = 0.08
-
-
-@dataclass
-class Request:
-    """The clauses that belong to one call, or to one for each of its ids."""
-
-    offer: Offer
-    clauses: list[Clause] = field(default_factory=list)
-
-    @property
-    def text(self) -> str:
-        return joined(
-            [
-                f"because {c.text}" if c.is_cause and c.text.isascii() else f"因为{c.text}" if c.is_cause else c.text
-                for c in self.clauses
-            ]
-        )
+INTERRUPTION_FLOOR = 0.55
+ASKER_ADVANTAGE = 0.1
 
 
 def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     """For a supervisor. No draft means small talk, or that it is unsure."""
     clauses = clauses_of(text)
-    if history.questions and (drafts := _as_answer(reader, history, text, clauses)):
+    if drafts := _as_detour(reader, history, text) or _as_answer(reader, history, text, clauses):
         return drafts
-    if drafts := _as_follow_up(reader, history, text):
-        return drafts
-    requests = _requests(reader, clauses)
-    if len(requests) > 1:
-        return _filled(reader, requests)
-    asking = [clause.text for clause in clauses if clause.asks_for_something and reader.wanted(clause.text)]
-    offer = reader.wanted(text, *asking)
-    if offer is None:
-        return []
-    earlier = _last_ids(history, offer) if refers_back(text) and not offer.ids_in(text) else {}
-    return fill(reader, Draft(offer, earlier), text)
+    if history.last_calls and is_only_ids(last := history.last_calls[-1].offer, text):  # "And 1234?"
+        return fill(reader, Draft(last), text)
+    if len(requests := requests_in(reader, clauses)) > 1:
+        return filled(reader, requests, text)
+    offer = reader.wanted(*_telling(reader, text, clauses))
+    return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text) if offer else []
 
 
 def plan_inside(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
     """For a sub-agent, whose caller has already decided that the request belongs here."""
-    if len(reader.offers) > 1 and not given.keys() - {"request"} and (drafts := plan(reader, history, text)):
-        return drafts
-    offer = reader.nearest(text)
-    if offer is None:
-        return []
+    clauses = clauses_of(text)
     earlier = history.questions[-1] if history.questions else None
-    if earlier and (earlier.offer is offer or not _is_other_request(reader, earlier, Clause(text))):
+    if earlier and not any(_is_other_request(reader, earlier, clause) for clause in clauses):
         return fill(reader, earlier, text, given)
-    remembered = _last_ids(history, offer) if refers_back(text) and not offer.ids_in(text) else {}
-    return fill(reader, Draft(offer, remembered), text, given)
+    requests = requests_in(reader, clauses) if len(reader.choices) > 1 else []
+    # Tools that share an argument work on one thing, and "cancel it and refund me" is then one request, not two.
+    if len(requests) > 1 and (
+        requests[0].offer.can_be_final or not set.intersection(*(r.offer.names for r in requests))
+    ):
+        return filled(reader, requests, text)
+    texts = _telling(reader, text, clauses)
+    offer = reader.wanted(*texts) or reader.nearest(
+        *texts, among=[each for each in reader.choices if each.examples] or None
+    )
+    return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
+
+
+def unblocked_by(history: History, offer: Offer) -> list[Draft]:
+    """The calls that asked for what `offer` takes, as a look-up asks for a sign-in. They can now run again."""
+    asking = [draft for questions in history.open_questions for draft in questions]
+    return [Draft(draft.offer, draft.arguments) for draft in asking if _asks_for(draft, offer)]
+
+
+def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
+    """The whole message, and again the parts of it that ask for something."""
+    return [text, *(clause.text for clause in clauses if clause.asks_for_something and reader.wanted(clause.text))]
+
+
+def _asks_for(question: Draft, offer: Offer) -> bool:
+    required = {field.name for field in offer.fields if field.required}
+    return offer is not question.offer and bool(required & set(question.asked) - question.offer.names)
+
+
+def _as_detour(reader: Reader, history: History, text: str) -> list[Draft]:
+    """An answer that is for another tool than the one that asked."""
+    for offer in reader.choices:
+        if unblocked_by(history, offer) and (history.just_asked or reader.wanted(text) is offer):
+            drafts = fill(reader, Draft(offer), text)
+            if offer.ids_in(text) and not drafts[-1].missing:
+                return drafts[-1:]
+    return []
 
 
 def _as_answer(reader: Reader, history: History, text: str, clauses: list[Clause]) -> list[Draft]:
     """The calls that take the message to whoever asked, and those for anything else that it asks."""
+    if not history.questions or any(reader.small_talk(clause.text) == "drop" for clause in clauses):
+        return []
     asker = history.questions[-1]
     others = [clause for clause in clauses if _is_other_request(reader, asker, clause)]
     answer = [
         c for c in clauses if c not in others and (yes_or_no(c.text) is not None or not reader.small_talk(c.text))
     ]
-    said = Request(asker.offer, answer).text if others else text
-    stray_question = all(c.is_question and not reader.wanted(c.text) and not asker.offer.ids_in(c.text) for c in answer)
-    if stray_question or any(reader.small_talk(clause.text) == "drop" for clause in clauses):
+    if all(
+        clause.is_question and not reader.wanted(clause.text) and not asker.offer.ids_in(clause.text)
+        for clause in answer
+    ):
+        return []
+    said = rejoined(answer) if others else text
+    if (others or not history.just_asked) and not _answers_unprompted(reader, asker, said, alone=not others):
         return []
     drafts = [draft for question in history.questions for draft in fill(reader, question, said)]
-    drafts = [
-        draft for index, draft in enumerate(drafts) if draft.arguments not in [d.arguments for d in drafts[:index]]
-    ]
-    if others or not history.just_asked:
-        # Here the words must earn their place, as if nobody had asked for them.
-        unasked = [field.name for field in asker.offer.fields if field.kind == "flag" or field.name not in asker.asked]
-        found = fill(reader, Draft(asker.offer, asker.arguments), said)[0].arguments.keys() - asker.arguments.keys()
-        if not found - set(unasked):
-            return []
-    return drafts + _filled(reader, _requests(reader, others), drafts)
+    drafts = [Draft(asker.offer, arguments) for arguments in distinct([draft.arguments for draft in drafts])]
+    return drafts + filled(reader, requests_in(reader, others), text, drafts)
+
+
+def _answers_unprompted(reader: Reader, asker: Draft, text: str, *, alone: bool) -> bool:
+    """After a change of subject, words count as the answer if they fill what was asked, or fit nothing else."""
+    found = fill(reader, Draft(asker.offer, asker.arguments), text)[0].arguments.keys() - asker.arguments.keys()
+    if any(field.name in found and field.name in asker.asked and field.kind != "flag" for field in asker.offer.fields):
+        return True
+    if not alone or yes_or_no(text) is not None or reader.is_out_of_scope(text):
+        return False
+    offer = reader.wanted(text)
+    if offer is None or offer is asker.offer:
+        return True
+    return (
+        not any(clause.is_question for clause in clauses_of(text)) and reader.nearness(text, offer) < INTERRUPTION_FLOOR
+    )
 
 
 def _is_other_request(reader: Reader, asker: Draft, clause: Clause) -> bool:
     offer = reader.wanted(clause.text)
-    if offer is None or offer is asker.offer or clause.is_cause:
+    if offer is None or offer is asker.offer or clause.is_cause or clause.is_condition:
         return False
-    ids = {found.value for found in asker.offer.ids_in(clause.text)}
-    wants_an_id = any(field.name in asker.asked for field in asker.offer.of_kind("pattern"))
-    if ids and _is_only_ids(asker.offer, clause.text):
+    if is_only_ids(offer, clause.text) or is_only_ids(asker.offer, clause.text):
         return False
     if clause.is_question:
         return True
-    if wants_an_id and ids:
-        return bool(clause.asks_for_something) and len(clause.text.split()) > 3
-    if ids and not ids & {str(value) for value in asker.arguments.values()}:
-        return True
+    ids = {str(found.value) for found in asker.offer.ids_in(clause.text)}
+    known = {str(value) for value in ids_of(asker, asker.offer).values()}
+    near = reader.nearness(clause.text, offer)
+    if ids and known and not ids & known:
+        return near >= INTERRUPTION_FLOOR
     as_answer = [reader.nearness(clause.text, field) for field in asker.offer.of_kind("clause")]
     as_answer += [meant[1] for f in asker.offer.of_kind("flag", "choice") if (meant := reader.meaning(clause.text, f))]
-    return clause.asks_for_something and reader.nearness(clause.text, offer) > max(as_answer, default=0)
+    as_answer.append(reader.nearness(clause.text, asker.offer) + ASKER_ADVANTAGE)
+    names_the_thing = bool(ids) and len(clause.text.split()) <= 3  # "Booking 4410", to "which one?"
+    return clause.asks_for_something and not names_the_thing and near > max(INTERRUPTION_FLOOR, *as_answer)
 
 
-def _as_follow_up(reader: Reader, history: History, text: str) -> list[Draft]:
-    """ "And 1234?" asks the same of another id."""
-    if not history.last_calls:
-        return []
-    last = history.last_calls[-1]
-    return fill(reader, Draft(last.offer), text) if _is_only_ids(last.offer, text) else []
-
-
-def _is_only_ids(offer: Offer, text: str) -> bool:
-    ids = offer.ids_in(text)
-    for found in ids:
-        text = text.replace(str(found.value), " ")
-    return bool(ids) and is_filler(text)
-
-
-def _requests(reader: Reader, clauses: list[Clause]) -> list[Request]:
-    """A clause opens a request if it asks for something new. A statement or a condition joins its neighbour."""
-    requests: list[Request] = []
-    leading: list[Clause] = []
-    for clause in clauses:
-        offer = _opens(reader, clause, requests[-1] if requests else None, clauses)
-        if offer:
-            requests.append(Request(offer, [*leading, clause]))
-            leading = []
-        elif requests and not clause.is_condition:
-            requests[-1].clauses += [*leading, clause]
-            leading = []
-        else:
-            leading.append(clause)
-    if requests:
-        requests[-1].clauses += leading
-    return requests
-
-
-def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: list[Clause]) -> Offer | None:
-    offer = None if clause.is_condition or clause.is_cause else reader.wanted(clause.text)
-    if offer is None or (len(clauses) > 1 and _is_only_ids(offer, clause.text)):
-        return None
-    own = {found.value for found in offer.ids_in(clause.text)}
-    elsewhere = {found.value for other in clauses if other is not clause for found in offer.ids_in(other.text)}
-    if own and elsewhere - own:
-        return offer
-    if not clause.asks_for_something and len(clauses) > 1:
-        return None
-    if current is None:
-        return offer
-    if offer is current.offer:
-        choices = offer.of_kind("choice", "name", "number")
-        return offer if any(f.spelled_in(clause.text) and f.spelled_in(current.text) for f in choices) else None
-    if any(
-        reader.nearness(clause.text, f) >= reader.nearness(clause.text, offer) for f in current.offer.of_kind("clause")
-    ):
-        return None
-    margin = reader.nearness(clause.text, offer) - reader.nearness(clause.text, current.offer)
-    return offer if margin > SAME_REQUEST_MARGIN else None
-
-
-def _filled(reader: Reader, requests: list[Request], before: list[Draft] | None = None) -> list[Draft]:
-    """A request with no id of its own is about those of its neighbour."""
-    drafts: list[Draft] = []
-    neighbours = (
-        before or [d for r in requests if r.offer.ids_in(r.text) for d in fill(reader, Draft(r.offer), r.text)][:1]
-    )
-    for request in requests:
-        inherited = [{}] if request.offer.ids_in(request.text) else [_ids(each, request.offer) for each in neighbours]
-        distinct = [ids for index, ids in enumerate(inherited) if ids not in inherited[:index]] or [{}]
-        neighbours = [draft for ids in distinct for draft in fill(reader, Draft(request.offer, ids), request.text)]
-        drafts += neighbours
-    return drafts
-
-
-def _ids(draft: Draft, offer: Offer) -> dict[str, Any]:
-    return {f.name: draft.arguments[f.name] for f in offer.of_kind("pattern") if f.name in draft.arguments}
-
-
-def _last_ids(history: History, offer: Offer) -> dict[str, Any]:
-    """What "it" means: the ids of the last turn, if all its calls agree."""
-    ids = [_ids(draft, offer) for draft in history.last_calls]
-    return ids[0] if ids and all(each == ids[0] for each in ids) else {}
+def _meant_by_it(history: History, offer: Offer, text: str) -> dict[str, Any]:
+    """The ids of the last turn, where the text says "it" and all the calls of that turn agree."""
+    ids = distinct([ids_of(draft, offer) for draft in history.last_calls])
+    return ids[0] if len(ids) == 1 and refers_back(text) and not offer.ids_in(text) else {}

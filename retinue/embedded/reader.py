@@ -10,6 +10,7 @@ from retinue.embedded.fields import Field, Offer
 from retinue.embedded.grammar import is_negated
 from retinue.embedded.matcher import Matcher
 from retinue.embedded.small_talk import SMALL_TALK
+from retinue.nodes.bound_model import NO_TOOL
 
 # The more examples a tool has, the nearer one of them lies to any text by chance.
 SURE_WITH_ONE_EXAMPLE = 0.17
@@ -22,10 +23,14 @@ FLAG_FLOOR = 0.5
 
 class Reader:
     def __init__(self, encoder: Encoder, offers: Sequence[Offer]) -> None:
-        self.offers = {offer.name: offer for offer in offers}
+        self.offers = {offer.name: offer for offer in offers if offer.name != NO_TOOL}
+        lookups = {field.found_by["tool"] for offer in offers for field in offer.fields if field.found_by}
+        self.choices = [offer for offer in self.offers.values() if not offer.is_fallback and offer.name not in lookups]
+        """What a user can ask for, as against what only serves another tool."""
+        self._no_tool = [offer for offer in offers if offer.name == NO_TOOL]
         groups: dict[Hashable, list[str]] = dict(SMALL_TALK.items())
         for offer in offers:
-            groups[offer] = [*offer.examples, _gist(offer.description)]
+            groups[offer] = [*offer.examples, *filter(None, [_gist(offer.description)])]
             if not offer.examples:
                 groups[offer].append(offer.name.replace("_", " "))
             groups |= {field: field.examples for field in offer.of_kind("clause")}
@@ -40,15 +45,19 @@ class Reader:
     def nearness(self, text: str, to: Offer | Field) -> float:
         return self._scores(text)[to]
 
-    def nearest(self, *texts: str) -> Offer | None:
+    def nearest(self, *texts: str, among: Sequence[Offer] | None = None) -> Offer | None:
         """The offer that the texts lie nearest to, however far that is."""
-        offers = [offer for offer in self.offers.values() if not offer.is_fallback]
+        offers = self.choices if among is None else among
         return max(offers, key=lambda offer: sum(self.nearness(text, offer) for text in texts), default=None)
 
     def wanted(self, *texts: str) -> Offer | None:
         """The nearest offer, if one of the texts is near enough to it to act on."""
-        offer = self.nearest(*texts)
-        return offer if offer and any(self._is_sure(text, offer) for text in texts) else None
+        offer = self.nearest(*texts, among=[*self.choices, *self._no_tool])
+        return offer if offer in self.choices and offer and any(self._is_sure(text, offer) for text in texts) else None
+
+    def is_out_of_scope(self, text: str) -> bool:
+        offer = self.nearest(text, among=[*self.choices, *self._no_tool])
+        return offer is not None and offer in self._no_tool and self._is_sure(text, offer)
 
     def small_talk(self, text: str) -> str | None:
         scores = self._scores(text)

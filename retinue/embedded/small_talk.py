@@ -5,6 +5,7 @@ from retinue.nodes.phrases import Phrase
 SMALL_TALK = {
     "greeting": [
         *("hello", "hi", "hey there", "hi there", "good morning", "good evening", "is anyone there", "how are you"),
+        *("how's it going", "what's up", "good afternoon"),
         *("你好", "您好", "嗨", "哈喽", "在吗", "有人吗", "早上好", "晚上好", "你好呀"),
     ],
     "help": [
@@ -37,6 +38,10 @@ SMALL_TALK = {
 REPLIES = {
     "greeting": Phrase("Hello! How can I help?", "您好！有什么可以帮您？"),
     "help": Phrase("You can ask me things like these:\n{examples}", "您可以这样问我：\n{examples}"),
+    "out of scope": Phrase(
+        "I cannot help with that here. You can ask me things like these:\n{examples}",
+        "这个问题我帮不上忙。您可以这样问我：\n{examples}",
+    ),
     "thanks": Phrase("Is there anything else I can help with?", "还有什么可以帮您的吗？"),
     "goodbye": Phrase("Goodbye!", "再见！"),
     "drop": Phrase("All right, I will leave that.", "好的，那就先不处理了。"),

@@ -1,0 +1,92 @@
+"""Split a postal address, as typed in English or Chinese, into the shop's fields. What is not there is left out."""
+
+import re
+
+POSTCODE = r"\d{5,6}(?:-\d{4})?|[A-Za-z]{1,2}\d[A-Za-z\d]? \d[A-Za-z]{2}|[A-Za-z]\d[A-Za-z] ?\d[A-Za-z]\d"
+_ZIP = rf"(?<![\w#-])(?:{POSTCODE})(?![\w-])"
+_COUNTRIES = {
+    **dict.fromkeys(("usa", "us", "united states", "america"), "USA"),
+    **dict.fromkeys(("uk", "united kingdom", "england"), "UK"),
+    **{
+        name.lower(): name
+        for name in ("China", "Canada", "Australia", "India", "Germany", "France", "Japan", "Singapore")
+    },
+}
+_LEAD_IN = re.compile(
+    r"^.*(?:\b(?:to|is|be|at|it's)\b:?|address\s*:)\s+(?=\S*\d|(?:flat|apt|apartment|suite|unit|room)\b)", re.I | re.S
+)
+_STREET = re.compile(r"\d+[A-Za-z]?\s+\S.*")
+_UNIT = r"(?:(?:flat|apt|apartment|suite|unit|room|floor|building)\b\.?\s*#?|#)\s*[\w-]+"
+_STREET_END = re.compile(
+    r"\b(?:street|st|road|rd|avenue|ave|lane|ln|drive|dr|way|boulevard|blvd|highway|court|place|terrace)\b\.?", re.I
+)
+
+_CHINESE_LEAD_IN = re.compile(
+    r"^.*(?:改成|改为|改到|换成|换为|换到|寄到|寄往|送到|发到|搬到了?|更新为|地址[是为：:])[：:\s]*", re.S
+)
+_CHINESE = re.compile(
+    r"(?:中国)?\s*(?P<state>[\u4e00-\u9fff]{2,3}省|[\u4e00-\u9fff]{2,5}自治区)?\s*"
+    r"(?P<city>(?:北京|上海|天津|重庆)市?|[\u4e00-\u9fff]{2,5}?(?:市|自治州))?\s*(?P<address1>[^，,。；;]*)"
+)
+_CHINESE_STREET = re.compile(r"[路街道巷弄号区县镇村栋楼室]")
+_OWN_PROVINCE = ("北京", "上海", "天津", "重庆")
+
+
+def split_address(text: str) -> dict[str, str]:
+    in_chinese = re.search(r"[\u4e00-\u9fff]", text)
+    fields = _chinese(text) if in_chinese else _english(text)
+    return {name: value.strip() for name, value in fields.items() if value and value.strip()}
+
+
+def _chinese(text: str) -> dict[str, str]:
+    address = _CHINESE_LEAD_IN.sub("", text)
+    postcode = re.search(r"(?:邮编|邮政编码)?[是为：:\s]*(?<!\d)(\d{6})(?![\d号])", address)
+    if postcode:
+        address = address.replace(postcode[0], "，")
+    match = _CHINESE.match(re.sub(r"(?<=[省市区])[，,]", "", address))
+    assert match  # Every part of the pattern is optional.
+    fields = match.groupdict("") | {"zip": postcode[1] if postcode else ""}
+    if not _CHINESE_STREET.search(fields["address1"]) or re.search(r"订单|地址|单号", fields["address1"]):
+        fields["address1"] = ""
+    if fields["city"].startswith(_OWN_PROVINCE):
+        fields["state"] = fields["city"]
+    return fields | {"country": "China" if fields["city"] else ""}
+
+
+def _english(text: str) -> dict[str, str]:
+    address = re.sub(
+        r"\W*\b(?:please|thanks|thank you|instead)\b.*$|[.!?]+$", "", _LEAD_IN.sub("", text.strip()), flags=re.I
+    )
+    fields: dict[str, str] = {}
+    if unit := re.search(rf"(?<!\w){_UNIT}", address, re.I):
+        fields["address2"], address = unit[0], address.replace(unit[0], ",")
+    codes = [code for code in re.finditer(_ZIP, address) if code.start() or code.end() == len(address)]
+    if codes:
+        before = re.sub(
+            r"\b(?:zip(?: code)?|post(?:al )?code)\W*(?:is )?$", "", address[: codes[-1].start()], flags=re.I
+        )
+        fields["zip"], address = codes[-1][0].upper(), f"{before},{address[codes[-1].end() :]}"
+    parts = [part.strip() for part in re.split(r"[,\n]", address) if part.strip()]
+    if parts and parts[-1].lower() in _COUNTRIES:
+        fields["country"] = _COUNTRIES[parts.pop().lower()]
+    if parts and _STREET.fullmatch(parts[0]):
+        street = parts.pop(0)
+        ending = _STREET_END.search(street) if not parts else None
+        fields["address1"] = street[: ending.end()] if ending else street
+        parts = parts or [street[len(fields["address1"]) :].strip()]
+    elif not _is_place(parts, has_postcode=bool(codes)):
+        return {}
+    if len(parts) == 1 and (with_state := re.fullmatch(r"(.+) ([A-Z]{2})", parts[0])):
+        parts = list(with_state.groups())
+    fields |= dict(zip(("city", "state"), parts[-2:], strict=False))
+    if re.fullmatch(r"[A-Z]{2}", fields.get("state", "")) and re.fullmatch(r"\d{5}(-\d{4})?", fields.get("zip", "")):
+        fields.setdefault("country", "USA")
+    return fields
+
+
+def _is_place(parts: list[str], *, has_postcode: bool) -> bool:
+    """Not a sentence, and not one bare word that only the question before it can place."""
+    is_short = len(parts) <= 2 and all(len(part.split()) <= 3 for part in parts)
+    if not is_short or re.search(r"\b(?:order|address)\b", " ".join(parts), re.I):
+        return False
+    return has_postcode or (len(parts) == 2 and all(part[0].isupper() for part in parts))

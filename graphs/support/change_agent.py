@@ -1,0 +1,120 @@
+"""Gathers what a change of address, payment method or items needs, over several turns.
+
+A plain function could not tell which of the four changes is meant, nor collect an address piece by piece. It decides
+nothing: the rules are in `change_rules` and `item_rules`, and it fails once an order has shipped.
+"""
+
+from typing import Annotated
+
+from retinue.graphs.support.addresses import split_address
+from retinue.graphs.support.arguments import GATHERING, Query, described, in_state, order_id, read_examples
+from retinue.graphs.support.change_rules import change_order_address, change_own_address, change_payment
+from retinue.graphs.support.desk import Desk, needs_approval
+from retinue.graphs.support.item_rules import modify_items
+from retinue.graphs.support.lookups import lookup_tools
+from retinue.nodes.hints import found_by
+from retinue.nodes.marks import Caller, examples
+from retinue.nodes.result import Result
+from retinue.nodes.subagent import SubAgent
+
+_PENDING = in_state("pending")
+_ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")
+
+# Looked up and never taken by its form, which house numbers and postcodes share.
+PendingOrder = Annotated[str | None, order_id(_PENDING)]
+Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _PENDING)]
+NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _PENDING)]
+Method = Annotated[str | None, described(None, _PENDING)]
+Part = Annotated[str | None, described(None, found_by("read_address"), coerce_numbers_to_str=True)]
+UserId = Annotated[str | None, described("The default is the signed-in customer.", found_by("read_address"))]
+
+
+def read_address(query: Query) -> dict[str, str]:
+    """Split a typed address into its fields. Skip this if you can split it yourself."""
+    return split_address(query)
+
+
+def _parts(*values: str | None) -> dict[str, str | None]:
+    return dict(zip(_ADDRESS_FIELDS, values, strict=True))
+
+
+def change_agent(desk: Desk) -> SubAgent:
+    @examples(*read_examples("change_order_address"))
+    @needs_approval
+    def modify_pending_order_address(
+        caller: Caller,
+        order_id: PendingOrder = None,
+        address1: Part = None,
+        address2: Part = None,
+        city: Part = None,
+        state: Part = None,
+        country: Part = None,
+        zip: Part = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Change where an order that has not shipped is delivered."""
+        given = _parts(address1, address2, city, state, country, zip)
+        return desk.write(caller, idempotency_key, lambda words: change_order_address(words, order_id, given))
+
+    @examples(*read_examples("change_own_address"))
+    @needs_approval
+    def modify_user_address(
+        caller: Caller,
+        user_id: UserId = None,
+        address1: Part = None,
+        address2: Part = None,
+        city: Part = None,
+        state: Part = None,
+        country: Part = None,
+        zip: Part = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Change the customer's default address."""
+        given = _parts(address1, address2, city, state, country, zip)
+        return desk.write(caller, idempotency_key, lambda words: change_own_address(words, user_id, given))
+
+    @examples(*read_examples("change_payment"))
+    @needs_approval
+    def modify_pending_order_payment(
+        caller: Caller,
+        order_id: PendingOrder = None,
+        payment_method_id: Method = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Change how an order that has not shipped is paid."""
+        return desk.write(caller, idempotency_key, lambda words: change_payment(words, order_id, payment_method_id))
+
+    @examples(*read_examples("change_items"))
+    @needs_approval
+    def modify_pending_order_items(
+        caller: Caller,
+        order_id: PendingOrder = None,
+        item_ids: Items = None,
+        new_item_ids: NewItems = None,
+        payment_method_id: Method = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Change items of an order that has not shipped to other variants. Nothing in it can be changed afterwards."""
+        return desk.write(
+            caller,
+            idempotency_key,
+            lambda words: modify_items(words, order_id, item_ids, new_item_ids, payment_method_id),
+        )
+
+    writes = [
+        modify_pending_order_address,
+        modify_user_address,
+        modify_pending_order_payment,
+        modify_pending_order_items,
+    ]
+    return SubAgent(
+        name="change_agent",
+        description=(
+            "Use when the customer wants to change an unshipped order's address, payment method or items, or their "
+            "default address, or answers this agent's question. It remembers what it was told."
+        ),
+        instructions=f"You handle changes to orders and to the customer's address. {GATHERING}",
+        tools=[*writes, *lookup_tools(desk), read_address],
+        examples=read_examples("change_order_address", "change_payment", "change_items", "change_own_address"),
+        memory=True,
+    )

@@ -1,0 +1,134 @@
+"""Find the order, item, variant or payment method that a customer describes in their own words."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
+
+from retinue.graphs.support.glossary import terms
+from retinue.graphs.support.records import Account, Item, Order, Product, Variant
+
+T = TypeVar("T")
+
+NAME_WEIGHT = 3
+# Words of names and options that a customer says without meaning the product.
+_COMMON = terms("the and for with yes none set kit standard type new full size fast high low day one all mini not")
+_EVERYTHING = re.compile(
+    r"\b(?:all|everything|whole|entire|both|every item)\b|全部|所有|整个|整单|都退|都要|全退", re.I
+)
+_A_SIZE = r"([a-z\d.]{1,4})"
+_SIZE = re.compile(rf"(?:\bsize|尺码|换成?|\b(?:to|for) an?) ?{_A_SIZE}(?![a-z\d])|{_A_SIZE} ?[码号]|^{_A_SIZE}\W*$")
+_ORDER_NUMBER = re.compile(r"[#＃]?[A-Za-zＡ-Ｚａ-ｚ]{0,5}-?\d[\d-]*(?<!-)")
+_CALLED_AN_ORDER = r"\border(?: number| no\.?| id)?|订单(?:编?号)?|单号|(?<![a-z] )(?=#)"
+_NAMED_NUMBER = re.compile(rf"(?:{_CALLED_AN_ORDER})\s*[:：]?\s*(#?[a-z]{{0,3}}-?\d{{3,}})", re.I)
+
+
+def best(candidates: Iterable[T], score: Callable[[T], float]) -> list[T]:
+    """Those that share the highest score above zero."""
+    scored = [(score(each), each) for each in candidates]
+    top = max((points for points, _ in scored), default=0)
+    return [each for points, each in scored if points == top > 0]
+
+
+def order_number_in(account: Account, text: str) -> str | None:
+    """One of the customer's order numbers, or a number that the text calls an order's. Not a house or a postcode."""
+    if named := _NAMED_NUMBER.search(text):
+        return named[1]
+    return next((number for number in _ORDER_NUMBER.findall(text) if account.order(number)), None)
+
+
+def orders_described(account: Account, text: str, preferred: Sequence[Order]) -> list[Order]:
+    """The orders whose items fit best. Where only an option fits, such as a colour, the preferred ones win."""
+
+    def fit(order: Order) -> float:
+        points = max((_fit(account, item, text) for item in order.items), default=0)
+        return points and points + (order in preferred) * (NAME_WEIGHT - 1.5)
+
+    return best(account.orders, fit)
+
+
+def names_an_item(account: Account, order: Order, text: str) -> bool:
+    return any(_name_fit(account, item, text) for item in order.items)
+
+
+def items_described(account: Account, order: Order, text: str) -> list[Item]:
+    """Nothing where the words fit two different items equally."""
+    if by_id := [item for item in order.items if item.item_id in text]:
+        return by_id
+    said = terms(text) - _COMMON
+    named: dict[frozenset[str], list[Item]] = {}
+    for item in order.items:
+        named.setdefault(_name_terms(account, item) & said, []).append(item)
+    # "The electric kettle" does not also name the electric toothbrush.
+    groups = [items for words, items in named.items() if words and not any(words < other for other in named)]
+    if len(order.items) == 1 or (not groups and _EVERYTHING.search(text)):
+        return list(order.items)
+    chosen: list[Item] = []
+    for group in groups or [order.items]:
+        fitting = best(group, lambda item: _fit(account, item, text))
+        if _EVERYTHING.search(text) or len({item.item_id for item in fitting}) == 1:
+            chosen += fitting if _EVERYTHING.search(text) else fitting[:1]
+        else:
+            return []
+    return chosen
+
+
+def variant_described(product: Product, item: Item, text: str) -> Variant | None:
+    """The one that has the options asked for, and otherwise changes least."""
+    said = terms(text) - _COMMON
+    sizes = {next(filter(None, found)) for found in _SIZE.findall(text.strip().lower())}
+
+    def asked_for(value: str) -> bool:
+        spellings = [terms(each) - _COMMON for each in _spellings(product, value)]
+        return value.lower() in sizes or (
+            (len(value) > 2 or not value.isascii()) and any(each and each <= said for each in spellings)
+        )
+
+    def fit(variant: Variant) -> float:
+        changed = [value for name, value in variant.options.items() if item.options.get(name) != value]
+        wanted = sum(map(asked_for, changed)) + 10 * (variant.item_id in text)
+        return wanted and wanted * 100 + variant.available * 50 - len(changed)
+
+    fitting = best((variant for variant in product.variants.values() if variant.item_id != item.item_id), fit)
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def products_described(products: Iterable[Product], text: str) -> list[Product]:
+    said = terms(text) - _COMMON
+    return best(
+        products, lambda each: 10 * (each.product_id in text) + len(terms(" ".join(_spellings(each, each.name))) & said)
+    )
+
+
+def payment_method_described(account: Account, text: str) -> str | None:
+    """Where it names two, as in "from my card to PayPal", the one that it names last."""
+    said = terms(re.split(r"\bto\b|改成|换成|改用|改为", re.split(r"\binstead of\b", text)[0])[-1])
+    fitting = best(
+        account.customer.payment_methods.values(),
+        lambda method: (
+            10 * (method.id in text)
+            + len(terms(f"{method.source.replace('_', ' ')} {method.brand or ''} {method.last_four or ''}") & said)
+            + 0.5 * (method.source == "credit_card" and "card" in said)
+        ),
+    )
+    return fitting[0].id if len(fitting) == 1 else None
+
+
+def _fit(account: Account, item: Item, text: str) -> int:
+    product = account.products.get(item.product_id)
+    options = terms(" ".join(each for value in item.options.values() for each in _spellings(product, value)))
+    telling = {term for term in options - _COMMON if not term.isdigit() and (len(term) > 2 or not term.isascii())}
+    return NAME_WEIGHT * _name_fit(account, item, text) + len(telling & terms(text))
+
+
+def _name_fit(account: Account, item: Item, text: str) -> int:
+    return len(_name_terms(account, item) & terms(text))
+
+
+def _name_terms(account: Account, item: Item) -> frozenset[str]:
+    names = terms(" ".join(_spellings(account.products.get(item.product_id), item.name))) - _COMMON
+    return frozenset(term for term in names if len(term) > 1)
+
+
+def _spellings(product: Product | None, word: str) -> list[str]:
+    translations = (product.translations or {}).values() if product else ()
+    return [word, *(each[word] for each in translations if word in each)]

@@ -1,0 +1,35 @@
+"""The one interface between the desk and a shop."""
+
+from collections.abc import Callable, Collection
+from typing import Protocol, runtime_checkable
+
+from retinue.graphs.support.records import Account, Customer, Product, Ticket
+from retinue.nodes.result import Result
+
+
+@runtime_checkable
+class OrderSystem(Protocol):
+    """Stores and fetches. The rules are the desk's. Methods are called from several threads at once."""
+
+    def default_customer(self) -> str | None:
+        """Who is signed in when nobody else is. `None` for any real shop."""
+
+    def find_customers(self, keys: Collection[str]) -> list[Customer]:
+        """Those whose email, or first name plus last name, is among the keys: in lower case, with no spaces."""
+
+    def account(self, user_id: str) -> Account | None:
+        """A fresh copy, which the desk may change and throw away."""
+
+    def products(self) -> list[Product]: ...
+
+    def change(self, user_id: str, key: str, rule: Callable[[Account], Result]) -> Result | None:
+        """In one transaction: lock the account, let `rule` change it, and on a success store it with the key.
+
+        A key that is already stored gets its first answer again. `None` means that there is no such account.
+        """
+
+    def open_ticket(self, key: str, ticket: Ticket) -> Ticket:
+        """Store it, once for each key, and return it with its number."""
+
+    def tickets(self, user_id: str) -> list[Ticket]:
+        """Oldest first."""

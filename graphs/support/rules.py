@@ -1,0 +1,117 @@
+"""What the shop's rules are made of. A rule changes the account that it is given, or raises `RefusedError`."""
+
+from collections.abc import Collection, Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple, NoReturn
+
+from retinue.graphs.support.records import Order, Payment, PaymentMethod
+from retinue.graphs.support.wording import NO_SUCH_ORDER, Wording
+from retinue.nodes.phrases import Phrase
+from retinue.nodes.result import Result
+
+_WHICH_ORDER = Phrase("Which order do you mean?", "请问您指的是哪个订单？")
+_WRONG_STATE = Phrase("Order {order_id} {state}, and {rule}", "订单 {order_id} {state}，而{rule}")
+_NONE_FITS = Phrase("None of your orders qualifies: {rule}", "您没有符合条件的订单：{rule}")
+_NO_SUCH_METHOD = Phrase("That payment method is not on your account.", "您的账户下没有这个支付方式。")
+_SHORT_BALANCE = Phrase(
+    "The gift card's balance of {balance} does not cover {amount}, and a gift card must cover the whole amount.",
+    "礼品卡余额 {balance} 不足以支付 {amount}，而礼品卡必须能付清全部金额。",
+)
+_AT_ONCE = Phrase("{amount} goes back to your {method} at once.", "{amount} 将立即退回{method}。")
+_IN_DAYS = Phrase(
+    "{amount} goes back to your {method} in 5 to 7 business days.", "{amount} 将在 5 到 7 个工作日内退回{method}。"
+)
+
+
+class Change(NamedTuple):
+    summary: str
+    """What the approver reads: what will change, and for how much."""
+    done: Result
+
+
+class RefusedError(Exception):
+    """The answer in place of a change: the rule that is broken, or a question for what is missing."""
+
+    def __init__(self, answer: Result) -> None:
+        self.answer = answer
+
+
+def refuse(words: Wording, rule: Phrase, /, **values: Any) -> NoReturn:
+    raise RefusedError(Result.failed(words.say(rule, **values)))
+
+
+def ask(question: str, *missing: str) -> NoReturn:
+    raise RefusedError(Result.ask(question, missing=missing))
+
+
+def ask_which_order(words: Wording, orders: Sequence[Order]) -> NoReturn:
+    ask(words.bullets(words.say(_WHICH_ORDER), [words.headline(order) for order in orders]), "order_id")
+
+
+def own_order(words: Wording, order_id: str) -> Order:
+    """Someone else's order looks exactly like one that does not exist."""
+    return words.account.order(order_id) or refuse(words, NO_SUCH_ORDER, order_id=order_id)
+
+
+def order_in_state(words: Wording, order_id: str | None, states: Collection[str], rule: Phrase) -> Order:
+    if not order_id:
+        if fitting := [order for order in words.account.orders if order.status in states]:
+            ask_which_order(words, fitting)
+        refuse(words, _NONE_FITS, rule=words.say(rule))
+    order = own_order(words, order_id)
+    if order.status not in states:
+        refuse(words, _WRONG_STATE, order_id=order.order_id, state=words.state(order), rule=words.say(rule))
+    return order
+
+
+def own_method(words: Wording, order: Order, method_id: str | None) -> PaymentMethod:
+    """The one named, or else the one that paid for the order."""
+    method_id = method_id or next(iter(refunds_due(order)), "")
+    return words.account.customer.payment_methods.get(method_id) or refuse(words, _NO_SUCH_METHOD)
+
+
+def check_covers(words: Wording, method: PaymentMethod, amount: Decimal) -> None:
+    if method.balance is not None and method.balance < amount:
+        refuse(words, _SHORT_BALANCE, balance=words.money(method.balance), amount=words.money(amount))
+
+
+def charge(words: Wording, order: Order, method: PaymentMethod, amount: Decimal) -> None:
+    check_covers(words, method, amount)
+    order.payment_history.append(Payment(transaction_type="payment", amount=amount, payment_method_id=method.id))
+    if method.balance is not None:
+        method.balance -= amount
+
+
+def pay_back(words: Wording, order: Order, method_id: str, amount: Decimal) -> str:
+    """Book a refund, and say when the money arrives."""
+    order.payment_history.append(Payment(transaction_type="refund", amount=amount, payment_method_id=method_id))
+    method, timing = words.account.customer.payment_methods.get(method_id), _IN_DAYS
+    if method and method.balance is not None:
+        method.balance += amount
+        timing = _AT_ONCE
+    return words.say(timing, amount=words.money(amount), method=words.method(method_id))
+
+
+def pay_back_all(words: Wording, order: Order) -> str:
+    return words.sentences(*(pay_back(words, order, method, amount) for method, amount in refunds_due(order).items()))
+
+
+def refunds_due(order: Order) -> dict[str, Decimal]:
+    """Each method gets back what it paid, up to what is left, since an earlier refund may have gone to another."""
+    left, refunds = order.paid, {}
+    for method_id, paid in order.paid_by_method.items():
+        if (amount := min(paid, left)) > 0:
+            refunds[method_id] = amount
+            left -= amount
+    return refunds
+
+
+def change(words: Wording, order: Order | None, plan: Phrase, done: Phrase, *details: str, **values: Any) -> Change:
+    """`details` follow both the plan and the confirmation."""
+    data = {"order_id": order.order_id, "status": order.status} if order else {}
+    summary, message = (words.sentences(words.say(each, **data, **values), *details) for each in (plan, done))
+    return Change(summary, Result.success(message, data or None))
+
+
+def tidy(text: str | None) -> str:
+    return " ".join((text or "").replace("\0", " ").split())

@@ -1,0 +1,121 @@
+"""`eval`: how often the supervisor's first choice is right."""
+
+import json
+import sys
+from collections import Counter
+from collections.abc import Collection
+from contextlib import redirect_stdout
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from langchain_core.messages import AIMessage
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from retinue.checkpoints.thread_graph import ThreadGraph
+from retinue.cli.graphs import DEFAULT_APP, graph_named
+from retinue.cli.output import remark, show
+from retinue.models import describe_model
+from retinue.nodes.errors import InputError, one_line
+from retinue.nodes.plain_json import dumps
+from retinue.settings import read_settings
+
+MAX_BYTES = 20_000_000
+NONE = "(none)"
+
+
+@dataclass
+class Case:
+    line: int
+    text: str
+    accept: list[str]
+    chosen: str | None = None
+
+    @property
+    def is_right(self) -> bool:
+        return self.chosen in self.accept if self.accept else self.chosen is None
+
+    @property
+    def expected(self) -> str:
+        """Its row in the confusion table. Of several right answers, the one that was chosen."""
+        return (self.chosen if self.is_right else next(iter(self.accept), None)) or NONE
+
+
+def evaluate(path: Path, app: str | None, as_json: bool) -> None:
+    with redirect_stdout(sys.stderr):
+        graph = graph_named(app or DEFAULT_APP, None).copy({"checkpointer": None})
+        agents = [name for name, _ in graph.get_subgraphs()]
+        cases = read_cases(path, agents)
+        remark(f"Model: the one that {app} sets" if ":" in (app or "") else f"Model: {describe_model(read_settings())}")
+        for case in track(cases, "Asking", console=Console(stderr=True)):
+            case.chosen = first_choice(graph, case.text, agents)
+    misses = [case for case in cases if not case.is_right]
+    right = len(cases) - len(misses)
+    confusion: dict[str, Counter[str]] = {}
+    for case in cases:
+        confusion.setdefault(case.expected, Counter())[case.chosen or NONE] += 1
+    if as_json:
+        score = {"accuracy": right / len(cases), "right": right, "total": len(cases)}
+        show(dumps(score | {"confusion": confusion, "misses": [asdict(case) for case in misses]}))
+        return
+    show(f"Accuracy: {right / len(cases):.3f} ({right} of {len(cases)})\n")
+    _show_confusion(confusion, [*agents, NONE])
+    show("\nMisses:" if misses else "\nNo misses.")
+    for case in misses:
+        wanted = " or ".join(case.accept) or NONE
+        show(f"  line {case.line}: {one_line(case.text, 100)}  →  {case.chosen or NONE}, not {wanted}")
+
+
+def first_choice(graph: ThreadGraph, text: str, agents: Collection[str]) -> str | None:
+    """The run stops before `tools`, so nothing is called. A plain tool counts as no sub-agent."""
+    last = graph.invoke({"messages": [{"role": "user", "content": text}]}, interrupt_before=["tools"])["messages"][-1]
+    calls = last.tool_calls if isinstance(last, AIMessage) else []
+    return next((call["name"] for call in calls if call["name"] in agents), None)
+
+
+def read_cases(path: Path, agents: list[str]) -> list[Case]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
+        raw = path.read_bytes()
+        text = raw.decode(json.detect_encoding(raw))
+    except OSError as error:
+        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
+    cases = []
+    # Not `splitlines`, which also breaks at separators that JSON allows inside a string.
+    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+        try:
+            cases += [_case(number, json.loads(line), agents)] if line.strip() else []
+        except (ValueError, RecursionError) as error:
+            cause = f"it is not valid JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
+            raise InputError(f'{path}, line {number}: {cause}. Write {{"text": "…", "accept": ["name"]}}.') from None
+    if not cases:
+        raise InputError(f'{path} holds no requests. Write one to a line: {{"text": "…", "accept": ["name"]}}.')
+    return cases
+
+
+def _case(number: int, record: Any, agents: list[str]) -> Case:
+    fields = {name.strip().lower(): value for name, value in record.items()} if isinstance(record, dict) else {}
+    text, accept = fields.get("text"), fields.get("accept")
+    if not isinstance(text, str) or not text.strip():
+        raise ValueError("it has no text")
+    if isinstance(accept, str):
+        accept = accept.replace(",", " ").split()
+    if not isinstance(accept, list):
+        raise ValueError("it has no accept list (an empty one means that no sub-agent should be called)")
+    known = {name.lower(): name for name in agents} | {name: name for name in agents}
+    names = [known.get(str(name).strip()) or known.get(str(name).strip().lower()) for name in accept]
+    if None in names:
+        raise ValueError(f"{one_line(accept[names.index(None)], 64)!r} is none of the sub-agents {', '.join(agents)}")
+    return Case(number, text, [name for name in names if name])
+
+
+def _show_confusion(confusion: dict[str, Counter[str]], names: list[str]) -> None:
+    table = Table("right ↓  chosen →", *names, box=None)
+    for expected in (name for name in names if name in confusion):
+        table.add_row(expected, *(str(confusion[expected][name] or "·") for name in names))
+    Console(width=sum(len(name) + 2 for name in names) + max(map(len, names)) + 20).print(table)

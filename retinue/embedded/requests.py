@@ -1,0 +1,100 @@
+"""Split a message into its separate requests, and fill a call for each."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from retinue.embedded.fields import Offer
+from retinue.embedded.filling import Draft, fill
+from retinue.embedded.grammar import Clause, is_filler, rejoined
+from retinue.embedded.reader import Reader
+
+SAME_REQUEST_MARGIN = 0.1
+FURTHER_REQUEST_FLOOR = 0.45
+
+
+@dataclass
+class Request:
+    """The clauses that belong to one call, or to one for each of its ids."""
+
+    offer: Offer
+    clauses: list[Clause] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return rejoined(self.clauses)
+
+
+def requests_in(reader: Reader, clauses: list[Clause]) -> list[Request]:
+    """A clause opens a request if it asks for something new. A statement or a condition joins its neighbour."""
+    requests: list[Request] = []
+    leading: list[Clause] = []
+    for clause in clauses:
+        if offer := _opens(reader, clause, requests[-1] if requests else None, clauses):
+            requests.append(Request(offer, [*leading, clause]))
+            leading = []
+        elif requests and not clause.is_condition:
+            requests[-1].clauses += [*leading, clause]
+            leading = []
+        else:
+            leading.append(clause)
+    if requests:
+        requests[-1].clauses += leading
+    return requests
+
+
+def filled(reader: Reader, requests: list[Request], message: str, before: list[Draft] | None = None) -> list[Draft]:
+    """A request with no id of its own is about those of its neighbour."""
+    drafts: list[Draft] = []
+    with_ids = [request for request in requests if request.offer.ids_in(request.text)]
+    neighbours = before or [draft for each in with_ids[:1] for draft in fill(reader, Draft(each.offer), each.text)]
+    for request in requests:
+        inherited = [] if request in with_ids else [ids_of(each, request.offer) for each in neighbours]
+        whole = {each.name: message for each in request.offer.fields if each.takes_whole_message}
+        neighbours = [
+            draft
+            for ids in distinct(inherited) or [{}]
+            for draft in fill(reader, Draft(request.offer, ids), request.text, whole)
+        ]
+        drafts += neighbours
+    return drafts
+
+
+def ids_of(draft: Draft, offer: Offer) -> dict[str, Any]:
+    return {each.name: draft.arguments[each.name] for each in offer.of_kind("pattern") if each.name in draft.arguments}
+
+
+def is_only_ids(offer: Offer, text: str) -> bool:
+    ids = offer.ids_in(text)
+    for found in ids:
+        text = text.replace(str(found.value), " ")
+    return bool(ids) and is_filler(text)
+
+
+def distinct(values: list[Any]) -> list[Any]:
+    return [value for index, value in enumerate(values) if value not in values[:index]]
+
+
+def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: list[Clause]) -> Offer | None:
+    offer = None if clause.is_condition or clause.is_cause else reader.wanted(clause.text)
+    if offer is None or len(clauses) == 1:
+        return offer
+    is_clear = reader.nearness(clause.text, offer) >= FURTHER_REQUEST_FLOOR
+    if is_clear and any(each.required and each.spelled_in(clause.text) for each in offer.of_kind("pattern")):
+        return offer
+    if is_only_ids(offer, clause.text):
+        return None
+    own = {str(found.value) for found in offer.ids_in(clause.text)}
+    elsewhere = {str(found.value) for other in clauses if other is not clause for found in offer.ids_in(other.text)}
+    # Ids of one kind have one length. A postcode after an order's number is no second order.
+    if is_clear and {len(each) for each in own} & {len(each) for each in elsewhere - own}:
+        return offer
+    if not clause.asks_for_something or current is None:
+        return offer if clause.asks_for_something else None
+    if offer is current.offer:
+        values = offer.of_kind("choice", "name", "number")
+        return offer if any(each.spelled_in(clause.text) and each.spelled_in(current.text) for each in values) else None
+    near = reader.nearness(clause.text, offer)
+    if any(reader.nearness(clause.text, each) >= near for each in current.offer.of_kind("clause")):
+        return None
+    stands_out = near - reader.nearness(clause.text, current.offer) > SAME_REQUEST_MARGIN
+    return offer if stands_out and (is_clear or not offer.examples) else None

@@ -1,0 +1,64 @@
+"""The embedded model's replies: what the tools said, a question for a field, or examples of what to ask."""
+
+import re
+from collections.abc import Sequence
+from itertools import takewhile
+from typing import Any
+
+from langchain_core.messages import AnyMessage, ToolMessage
+
+from retinue.embedded import small_talk
+from retinue.embedded.fields import Field, Offer
+from retinue.nodes import phrases
+from retinue.nodes.language import Language, language_of
+from retinue.nodes.plain_json import dumps, leaves, loads_or_none
+from retinue.nodes.result import Result, merge_results, read_result
+
+OFFERS_SHOWN = 6
+
+
+def passed_on(turn: Sequence[AnyMessage], language: Language) -> Result:
+    """What the last round of calls returned, as one result."""
+    last_round = takewhile(lambda message: isinstance(message, ToolMessage), reversed(turn))
+    return merge_results([_worded(message, language) for message in last_round][::-1])
+
+
+def question_for(field: Field, language: Language) -> str:
+    name = field.name.replace("_", " ")
+    if field.kind == "choice":
+        choices = [_in_language(said, language) for _, said in field.sayings]
+        return small_talk.WHICH_OF.say(language, name=name, choices=", ".join(choices))
+    return (small_talk.YES_OR_NO if field.kind == "flag" else small_talk.WHAT_IS).say(language, name=name)
+
+
+def suggestions(offers: Sequence[Offer], language: Language) -> str:
+    """One example for each tool. One with a number in it would be a figure that nothing supports."""
+    plain = [
+        [each for each in (*offer.examples, offer.description) if not re.search(r"[\d@]", each)] or [offer.name]
+        for offer in offers[:OFFERS_SHOWN]
+    ]
+    return "\n".join(f"- {_in_language(examples, language)}" for examples in plain)
+
+
+def _in_language(texts: Sequence[str], language: Language) -> str:
+    return next((text for text in texts if language_of(text) == language), texts[0])
+
+
+def _worded(message: AnyMessage, language: Language) -> Result:
+    value, result = loads_or_none(message.text), read_result(message.text)
+    if result is None and getattr(message, "status", "") == "error":
+        result = Result.failed(phrases.UNCONFIRMED.say(language))
+    elif result is None and (isinstance(value, dict | list) or message.text == "null"):
+        result = Result.success(data=value)
+    result = result or Result.success(message.text)
+    return result.model_copy(
+        update={"message": result.message or _listed(result.data) or small_talk.DONE.say(language)}
+    )
+
+
+def _listed(data: Any) -> str:
+    if isinstance(data, dict):
+        return "\n".join(
+            f"{name.replace('_', ' ')}: {', '.join(leaves(each)) or dumps(each)}" for name, each in data.items()
+        )
+    return "\n".join(f"- {', '.join(leaves(each))}" for each in data) if isinstance(data, list) else ""

@@ -10,6 +10,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.files import check_format
 from retinue.nodes.errors import StoreError, one_line
+from retinue.nodes.records import Release
 
 FORMAT_VERSION = 1
 
@@ -80,6 +81,18 @@ class Database(ABC):
                 f"The thread store {self.name} cannot be used: {one_line(error).rstrip('.')}. {self.advice(error)}"
             ) from error
 
+    @contextmanager
+    def decoding(self) -> Iterator[None]:
+        """Damage inside a row passes the database's own checks, and shows only when the row is read."""
+        try:
+            with self.explained():
+                yield
+        except (ValueError, NotImplementedError) as error:
+            raise StoreError(
+                f"The thread store {self.name} holds a damaged record of this thread: {one_line(error).rstrip('.')}. "
+                "Restore it from a backup, or remove the thread with: retinue threads delete"
+            ) from error
+
     def is_set_up(self) -> bool:
         with self.transaction() as execute:
             rows = self.has_table(execute, "retinue_format") and execute("SELECT version FROM retinue_format", ())
@@ -93,7 +106,7 @@ class Database(ABC):
                 execute(statement, ())
             execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
 
-    def try_lock(self, thread: str) -> Callable[[], None] | None:
+    def try_lock(self, thread: str) -> Release | None:
         with self._held_lock, self.explained():
             if thread in self._held or (unlock := self.lock_across_processes(thread)) is None:
                 return None
@@ -104,17 +117,4 @@ class Database(ABC):
                 self._held.discard(thread)
                 unlock()
 
-        return _Release(release)
-
-
-class _Release:
-    """Also releases when dropped, as happens when a task is cancelled just as its worker thread gets the lock."""
-
-    def __init__(self, release: Callable[[], None]) -> None:
-        self._pending = [release]
-
-    def __call__(self) -> None:
-        while self._pending:
-            self._pending.pop()()
-
-    __del__ = __call__
+        return Release(release)

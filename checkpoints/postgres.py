@@ -53,13 +53,18 @@ class PostgresDatabase(Database):
                 min_size=1,
                 max_size=POOL_SIZE,
                 timeout=2 * CONNECT_SECONDS,
+                reconnect_timeout=CONNECT_SECONDS,  # Or the pauses between attempts outgrow a long outage.
                 check=self._check,
                 open=True,
             )
             self._close_pool = weakref.finalize(self, self._pool.close)
             self.saver = PostgresSaver(self._pool)
             self.saver.lock = nullcontext()  # type: ignore[assignment]  # Each call has a connection of its own.
-            self._set_up()
+            try:
+                self._set_up()
+            except BaseException:
+                self.close()
+                raise
 
     @contextmanager
     def transaction(self) -> Iterator[Execute]:

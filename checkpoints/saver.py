@@ -17,8 +17,9 @@ from langgraph.checkpoint.base import (
     CheckpointTuple,
 )
 
+from retinue.checkpoints.clock import catch_up
 from retinue.checkpoints.database import Database
-from retinue.checkpoints.locks import LOCK_SECONDS, acquire
+from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
 from retinue.checkpoints.sqlite import SqliteDatabase
 from retinue.nodes.errors import BuildError, StoreError
@@ -66,7 +67,8 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     def delete_thread(self, thread_id: str) -> None:
         """Checkpoints, memory, transcript and cache entries. It waits for a turn that is running."""
-        release = finish(acquire(Blocking(), self.retinue_records, thread_id, self.lock_seconds))
+        with Place(self.retinue_records, str(thread_id), self.lock_seconds) as place:
+            release = finish(place.acquire(Blocking()))
         try:
             self.retinue_records.delete(thread_id)
         finally:
@@ -95,12 +97,15 @@ class ThreadStore(BaseCheckpointSaver[str]):
         self.close()
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        with self._database.explained():
-            return self._database.saver.get_tuple(_stored(config))
+        with self._database.decoding():
+            found = self._database.saver.get_tuple(_stored(config))
+        if found:
+            catch_up(found.checkpoint["id"])
+        return found
 
     def list(self, config: RunnableConfig | None, **query: Any) -> Iterator[CheckpointTuple]:
         # Read to the end: the saver's own iterator holds its lock until it is exhausted.
-        with self._database.explained():
+        with self._database.decoding():
             return iter([*self._database.saver.list(config and _stored(config), **query)])
 
     def put(
@@ -126,6 +131,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
     ) -> None:
         config = _stored(config)
         with self._database.explained():
+            self._database.confirm_lock(config["configurable"]["thread_id"])
             self._database.saver.put_writes(config, writes, task_id, task_path)
 
     def get_next_version(self, current: str | None, channel: None) -> str:

@@ -3,13 +3,13 @@
 import hashlib
 import json
 import time
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from retinue.checkpoints.database import Database
 from retinue.nodes.plain_json import dumps, encodable
-from retinue.nodes.records import CACHE_ENTRIES, Event
+from retinue.nodes.records import CACHE_ENTRIES, Event, Release
 
 LONGEST_PLAIN_ID = 200
 _AFTER_EVERY_CHECKPOINT = "g"  # Checkpoint ids are hexadecimal.
@@ -39,6 +39,8 @@ class SqlRecords:
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         thread = stored_id(thread)
         with self._database.transaction() as execute:
+            if any(event.type == "action" for event in events):  # Whoever has the lock now may start it too.
+                self._database.confirm_lock(thread)
             for event in events:
                 body = {name: value for name, value in vars(event).items() if name not in _EVENT_COLUMNS.split(", ")}
                 execute(
@@ -84,7 +86,8 @@ class SqlRecords:
             execute("DELETE FROM retinue_cache WHERE scope = ? AND key = ?", (scope, key))
             execute(
                 "INSERT INTO retinue_cache (scope, key, thread_id, value, expires) VALUES (?, ?, ?, ?, ?) "
-                "ON CONFLICT (scope, key) DO UPDATE SET value = excluded.value, expires = excluded.expires",
+                "ON CONFLICT (scope, key) DO UPDATE "
+                "SET thread_id = excluded.thread_id, value = excluded.value, expires = excluded.expires",
                 (scope, key, stored_id(thread), dumps(value), time.time() + seconds),
             )
             execute("DELETE FROM retinue_cache WHERE seq <= (SELECT MAX(seq) FROM retinue_cache) - ?", (CACHE_ENTRIES,))
@@ -105,7 +108,7 @@ class SqlRecords:
         )
         return user if rows else self.owner(thread)
 
-    def try_lock(self, thread: str) -> Callable[[], None] | None:
+    def try_lock(self, thread: str) -> Release | None:
         return self._database.try_lock(stored_id(thread))
 
     def thread(self, thread: str) -> ThreadInfo | None:
@@ -128,10 +131,11 @@ class SqlRecords:
 
     def _events(self, thread: str, where: str, *values: Any) -> list[Event]:
         query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"
-        return [
-            Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body))
-            for key, turn, kind, tokens, body in self._rows(query, stored_id(thread), *values)
-        ]
+        with self._database.decoding():
+            return [
+                Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body))
+                for key, turn, kind, tokens, body in self._rows(query, stored_id(thread), *values)
+            ]
 
     def _rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
         with self._database.transaction() as execute:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -25,6 +25,14 @@ _ADVICE = {
 }
 
 
+class AllOrNothingSaver(SqliteSaver):
+    @contextmanager
+    def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
+        """The stock saver commits after an error too, and half of a task's writes read as a finished task."""
+        with self.lock, self.conn, closing(self.conn.cursor()) as cursor:
+            yield cursor
+
+
 class SqliteDatabase(Database):
     errors = (sqlite3.Error, OSError)
     serial = "INTEGER PRIMARY KEY"
@@ -40,7 +48,7 @@ class SqliteDatabase(Database):
             if file:
                 create_private(file)
             self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
-            self.saver = SqliteSaver(self._connection)
+            self.saver = AllOrNothingSaver(self._connection)
             if self._locks:
                 self._locks.mkdir(mode=0o700, exist_ok=True)
             # Switching a new file to WAL ignores the busy time-out, so first opens take turns.

@@ -1,9 +1,8 @@
 """What must happen around a run, because LangGraph reads the checkpoint and writes the input before any node."""
 
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Iterator, Mapping
 from contextlib import aclosing
-from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple, cast
 from weakref import WeakKeyDictionary
@@ -11,11 +10,13 @@ from weakref import WeakKeyDictionary
 from langchain_core.runnables import RunnableConfig
 from langgraph._internal._config import ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.errors import EmptyInputError
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateSnapshot
 
-from retinue.checkpoints.locks import LOCK_SECONDS, acquire
+from retinue.checkpoints.inputs import addressed, ending_anew, messages_in, never_taken_in
+from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.nodes.errors import InputError, ThreadOwnerError
 from retinue.nodes.records import MemoryRecords, Records, records_of
 from retinue.nodes.runners import Awaiting, Blocking, Runner, finish
@@ -29,6 +30,10 @@ def memory_records(checkpointer: object) -> MemoryRecords:
     if not isinstance(checkpointer, BaseCheckpointSaver):
         return MemoryRecords()
     return _records_by_saver.setdefault(checkpointer, MemoryRecords())
+
+
+class EmptyThreadError(InputError, EmptyInputError):
+    """There is no turn to resume. LangGraph's own graphs raise `EmptyInputError` for that."""
 
 
 class Run(NamedTuple):
@@ -92,17 +97,25 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             yield snapshot
 
     def bulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
-        self._check_reader(config)
+        self._check_writer(config)
         return super().bulk_update_state(config, *args, **options)
 
     async def abulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
-        await Awaiting().wait_for(partial(self._check_reader, config))
+        await Awaiting().wait_for(partial(self._check_writer, config))
         return await super().abulk_update_state(config, *args, **options)
 
     def _check_reader(self, config: RunnableConfig) -> None:
         """A config with no user is the operator's, as the configs inside a snapshot are."""
-        if (user := user_of(config)) is not None:
-            _check_owner(self.records.owner(str(config["configurable"].get("thread_id"))), user)
+        whole = ensure_config(self.config, config)
+        if (user := user_of(whole)) is not None:
+            _check_owner(self.records.owner(str(whole["configurable"].get("thread_id"))), user)
+
+    def _check_writer(self, config: RunnableConfig) -> None:
+        """An update may be the first thing on a thread, and then settles whose it is."""
+        whole = ensure_config(self.config, config)
+        if self.checkpointer and (thread := whole["configurable"].get("thread_id")) is not None:
+            self.records.begin_turn(str(thread), user_of(whole))
+        self._check_reader(config)
 
     async def _begin(self, runner: Runner, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> Run:
         whole = ensure_config(self.config, config)
@@ -120,21 +133,45 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
         thread, user = str(configured["thread_id"]), user_of(whole)
         records = records_of(saver, self.builder.records)
-        owner = await runner.wait_for(partial(records.owner, thread))
-        if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
-            user, config = owner, _with(config, user_id=owner)
-        _check_owner(owner, user)
-        release = await acquire(runner, records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS))
+        with Place(records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS)) as place:
+            owner = await runner.wait_for(partial(records.owner, thread))
+            if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
+                user, config = owner, _with(config, user_id=owner)
+            _check_owner(owner, user)
+            decides = isinstance(input, Command) and input.resume is not None
+            on_arrival = await self._snapshot(runner, whole) if decides else None
+            release = await place.acquire(runner)
         try:
+            if on_arrival:
+                input = addressed(input, on_arrival, await self._snapshot(runner, whole))
+            input = await _fitted(runner, input, saver, whole)
             _check_owner(await runner.wait_for(partial(records.begin_turn, thread, user)), user)
-            if isinstance(input, Command) and input.resume is not None:
-                read = super().aget_state if isinstance(runner, Awaiting) else None
-                input = _addressed(input, await read(whole) if read else super().get_state(whole))
         except BaseException:
             release()
             raise
         # With any other durability, a kill loses the step that chose an action, and with it the action's key.
         return Run(input, config, options | {"durability": options.get("durability") or "sync"}, release)
+
+    async def _snapshot(self, runner: Runner, config: RunnableConfig) -> StateSnapshot:
+        return await super().aget_state(config) if isinstance(runner, Awaiting) else super().get_state(config)
+
+
+async def _fitted(runner: Runner, input: Any, saver: BaseCheckpointSaver[Any], config: RunnableConfig) -> Any:
+    given = config["configurable"]
+    where: RunnableConfig = {"configurable": {"thread_id": str(given["thread_id"]), "checkpoint_ns": ""}}
+    where["configurable"] |= {"checkpoint_id": fork} if (fork := given.get("checkpoint_id")) else {}
+    latest = await saver.aget_tuple(where) if isinstance(runner, Awaiting) else saver.get_tuple(where)
+    if latest is None and fork:
+        raise InputError(
+            "This thread has no such checkpoint. Only its last turns keep theirs, unless keep_turns is None."
+        )
+    if latest is None and input is None:
+        raise EmptyThreadError("This thread has no turn to resume. Check the thread_id, or send a message.")
+    messages = messages_in(input)
+    if latest is None or not isinstance(input, Mapping):
+        return input
+    # A fork from a stored input is meant to replace it.
+    return {**input, "messages": [*([] if fork else never_taken_in(latest)), *ending_anew(messages, latest)]}
 
 
 def _with(config: RunnableConfig | None, **configured: Any) -> RunnableConfig:
@@ -145,25 +182,3 @@ def _with(config: RunnableConfig | None, **configured: Any) -> RunnableConfig:
 def _check_owner(owner: str | None, user: str | None) -> None:
     if owner is not None and owner != user:
         raise ThreadOwnerError("This thread belongs to another user. Pass its own user_id, or start a new thread.")
-
-
-def _addressed(command: Command[Any], snapshot: StateSnapshot) -> Command[Any] | None:
-    """Tie a bare decision to the approval that waits now.
-
-    LangGraph stores a bare value with the step and hands it to the next `interrupt` in that step, which after a crash
-    or a second `invoke` would be an approval that nobody has seen.
-    """
-    waiting = [interrupt.id for interrupt in snapshot.interrupts]
-    if not waiting:
-        return None
-    if isinstance(command.resume, dict) and command.resume and "decisions" not in command.resume:
-        if any(key in waiting for key in command.resume):
-            return command
-        if all(isinstance(value, dict) for value in command.resume.values()):
-            return None  # Decisions on approvals that are already settled.
-    if len(waiting) > 1:
-        raise InputError(
-            f"{len(waiting)} approvals are waiting, so say which each decision is for: "
-            'Command(resume={interrupt.id: {"decisions": […]}, …}).'
-        )
-    return replace(command, resume={waiting[0]: command.resume})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from retinue.nodes import actions, phrases
 from retinue.nodes.calls import fault, new_call, recorded_outcome, result_in, result_key, settle, tool_message
@@ -25,6 +25,9 @@ async def mend(step: Step, state: State) -> Mended:
     messages = state["messages"]
     answered = {message.tool_call_id for message in messages if isinstance(message, ToolMessage)}
     for message in messages:
+        if isinstance(message, HumanMessage) and mended.messages and isinstance(mended.messages[-1], ToolMessage):
+            # Some providers refuse a user's message straight after a tool's.
+            mended.messages.append(AIMessage(phrases.INTERRUPTED.say((state.get("turn") or step.turn)["language"])))
         mended.messages.append(message)
         if isinstance(message, AIMessage) and any(call["id"] not in answered for call in message.tool_calls):
             await _close(step, state, message, answered, mended)
@@ -54,9 +57,6 @@ async def _close(step: Step, state: State, message: AIMessage, answered: set[str
         closed.append(call)
     step.record_guard("repair", f"Closed the unfinished calls to {', '.join(call['name'] for call in closed)}.")
     mended.messages += map(tool_message, closed)
-    if len(asked) == len(message.tool_calls):
-        # Some providers refuse a user's message straight after a tool's.
-        mended.messages.append(AIMessage(phrases.INTERRUPTED.say(step.turn["language"])))
     from_tools = {event.call for event in events if event.type == "call" and not event.data["subagent"]}
     mended.evidence += [
         figures_only(event.message[: step.agent.limits.max_result_chars])

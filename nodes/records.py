@@ -31,6 +31,19 @@ class Event:
     """Unique in the thread. A step that runs again after a crash makes the same key, and is recorded once."""
 
 
+class Release:
+    """Frees a lock, once. Also when dropped, as happens when a task is cancelled just as its worker gets the lock."""
+
+    def __init__(self, release: Callable[[], None]) -> None:
+        self._pending = [release]
+
+    def __call__(self) -> None:
+        while self._pending:
+            self._pending.pop()()
+
+    __del__ = __call__
+
+
 class Records(Protocol):
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         """Append the events whose keys are new, and set the notes (`None` removes one), all or nothing."""
@@ -54,7 +67,7 @@ class Records(Protocol):
     def begin_turn(self, thread: str, user: str | None) -> str | None:
         """Note that the thread is in use, give it to `user` if it has no owner, and return its owner."""
 
-    def try_lock(self, thread: str) -> Callable[[], None] | None:
+    def try_lock(self, thread: str) -> Release | None:
         """Take the thread's lock and return what releases it, or `None` where someone holds it."""
 
 
@@ -110,12 +123,12 @@ class MemoryRecords:
     def begin_turn(self, thread: str, user: str | None) -> str | None:
         return self.owner(thread) if user is None else self._owners.setdefault(thread, user)
 
-    def try_lock(self, thread: str) -> Callable[[], None] | None:
+    def try_lock(self, thread: str) -> Release | None:
         with self._lock:
             if thread in self._held:
                 return None
             self._held.add(thread)
-        return lambda: self._held.discard(thread)
+        return Release(lambda: self._held.discard(thread))
 
     def forget(self, thread: str) -> None:
         with self._lock:

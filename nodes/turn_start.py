@@ -37,11 +37,12 @@ async def start_turn(step: Step, state: State) -> tuple[dict[str, Any], list[Any
     mended = await mend(step, state)
     unheard = _unheard(state["messages"], last)
     for message in unheard:
-        step.record("user", message.text, key=digest("user", message.id, str(message.text)))
+        # Not this step's id, since the turn after a crash hears the same message again. A client may reuse its own.
+        step.record("user", message.text, key=digest("user", last and last["id"], message.id, str(message.text)))
     too_long = max((len(m.text) for m in unheard[-1:] if len(m.text) > limits.max_message_chars), default=0)
     new_ids = {message.id for message in unheard}
     whole = [_storable(m, limits.max_message_chars) if m.id in new_ids else m for m in mended.messages]
-    messages = window(whole, limits.history_tokens)
+    messages = window(whole, limits.history_tokens, turns_kept=max(len(unheard), 1) + 1)
     step.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.

@@ -18,9 +18,10 @@ def tokens_in(messages: Sequence[AnyMessage]) -> int:
 
 
 def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
+    """Each user message starts one. Joined to the next, a message that the model refused would fail that one too."""
     turns: list[list[AnyMessage]] = []
     for message in messages:
-        if not turns or (isinstance(message, HumanMessage) and not isinstance(turns[-1][-1], HumanMessage)):
+        if not turns or isinstance(message, HumanMessage):
             turns.append([])
         turns[-1].append(message)
     return turns
@@ -29,32 +30,48 @@ def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
 def window(messages: list[AnyMessage], limit: int | None, *, turns_kept: int = 2) -> list[AnyMessage]:
     """Past the limit, drop the oldest turns until half of it is left.
 
-    The start of the request then stays the same for many turns, so a provider's prompt cache keeps hitting. System
-    messages, the last turns and a turn with an open question always stay.
+    The start of the request then stays the same for many turns, so a provider's prompt cache keeps hitting. The last
+    turns, a turn with an open question and the standing system messages always stay.
     """
     if limit is None or (size := tokens_in(messages)) <= limit:
         return messages
     turns = split_turns(messages)
     asking = _open_questions(turns)
+    standing = _standing(messages, limit // 4)
     kept: list[AnyMessage] = []
     for index, turn in enumerate(turns):
         if size <= limit // 2 or index >= len(turns) - turns_kept or index in asking:
             kept += turn
         else:
-            size -= tokens_in(turn)
-            kept += [message for message in turn if isinstance(message, SystemMessage)]
+            left = [message for message in turn if id(message) in standing]
+            size -= tokens_in(turn) - tokens_in(left)
+            kept += left
     return kept
 
 
+def _standing(messages: list[AnyMessage], room: int) -> set[int]:
+    """The system message that opens the thread, and the latest others that fit: a client may send one every turn."""
+    opening = [message for message in messages[:1] if isinstance(message, SystemMessage)]
+    texts = {str(message.text) for message in opening}
+    standing = set(map(id, opening))
+    for message in reversed(messages):
+        if isinstance(message, SystemMessage) and message.text not in texts and (size := tokens_in([message])) <= room:
+            texts.add(str(message.text))
+            standing.add(id(message))
+            room -= size
+    return standing
+
+
 def _open_questions(turns: list[list[AnyMessage]]) -> set[int]:
-    last_results = {
-        message.name: (index, message)
-        for index, turn in enumerate(turns)
-        for message in turn
-        if isinstance(message, ToolMessage)
-    }
-    return {
-        index
-        for index, message in last_results.values()
-        if (result := read_result(message.text)) and result.status == "needs_more_input"
-    }
+    """A question is open until a later round calls the one that asked it."""
+    asked_in: dict[str | None, int] = {}
+    for index, turn in enumerate(turns):
+        for message in turn:
+            if isinstance(message, AIMessage):
+                for call in message.tool_calls:
+                    asked_in.pop(call["name"], None)
+            elif isinstance(message, ToolMessage):
+                result = read_result(message.text)
+                if result and result.status == "needs_more_input":
+                    asked_in[message.name] = index
+    return set(asked_in.values())

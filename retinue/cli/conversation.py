@@ -59,8 +59,9 @@ class Conversation:
         if not state.tasks or any(task.error and task.name == SUPERVISOR for task in state.tasks):
             return None
         # An approval may have been given just before the crash, so a waiting turn is run as well. If not, it waits on.
-        self.graph.invoke(None, self._config)
-        return None if self._shown and self._waiting() == self._shown else self._answer()
+        # No step runs where the turn was another process's, which has finished it in the meantime.
+        steps = list(self.graph.stream(None, self._config, stream_mode="updates"))
+        return None if not steps or (self._shown and self._waiting() == self._shown) else self._answer()
 
     def say(self, text: str) -> Answer:
         check_message(text)
@@ -84,7 +85,8 @@ class Conversation:
 
     def _waiting(self) -> dict[str, list[dict[str, Any]]]:
         interrupts = self.graph.get_state(self._config).interrupts
-        return {each.id: each.value["action_requests"] for each in interrupts if "action_requests" in each.value}
+        asked = {each.id: each.value for each in interrupts if isinstance(each.value, dict)}
+        return {key: value["action_requests"] for key, value in asked.items() if "action_requests" in value}
 
     def _show(self) -> Answer:
         self._shown = self._waiting()

@@ -25,12 +25,14 @@ class Registry:
     """
 
     def __init__(self, agents: Sequence[SubAgent] = (), *, tools: Sequence[Any] = (), **options: Any) -> None:
-        self._tools, self._options = tools, options
+        checkpointer = options.get("checkpointer")
+        in_memory = memory_records(checkpointer)
+        self._tools = tools
+        self._options: dict[str, Any] = {**options, "records": in_memory}
+        self._records = records_of(checkpointer, in_memory)
         self._agents: dict[str, SubAgent] = {}
         self._graphs: OrderedDict[tuple[SubAgent | str, ...], ThreadGraph] = OrderedDict()
         self._lock = threading.RLock()
-        checkpointer = options.get("checkpointer")
-        self._records = records_of(checkpointer, memory_records(checkpointer))
         for agent in agents:
             self._register(agent)
         self._graph(self.names)

@@ -1,6 +1,7 @@
 """Wire a supervisor and its sub-agents into one graph."""
 
 from collections.abc import Sequence
+from os import PathLike
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -12,8 +13,9 @@ from retinue.nodes import supervisor_nodes
 from retinue.nodes.agent import SUPERVISOR, Agent, Tree
 from retinue.nodes.errors import BuildError
 from retinue.nodes.guards.policy import Policy
-from retinue.nodes.limits import Limits
+from retinue.nodes.limits import Limits, check_limits
 from retinue.nodes.loop import add_tools, workers_needed
+from retinue.nodes.records import MemoryRecords
 from retinue.nodes.state import Conversation, State
 from retinue.nodes.step import node
 from retinue.nodes.subagent import Grounding, callees_of, check_grounding
@@ -30,6 +32,7 @@ def supervisor(
     fallback: Any = None,
     grounding: Grounding = "auto",
     out_of_scope: Sequence[str] = (),
+    records: MemoryRecords | None = None,
 ) -> ThreadGraph:
     """Build the graph. `invoke`, `ainvoke`, `stream` and `astream` all work on what it returns.
 
@@ -43,11 +46,13 @@ def supervisor(
         fallback: A tool or sub-agent for requests that nothing else matches.
         grounding: When figures need evidence: once an agent has used a tool (`auto`), `always` or `off`.
         out_of_scope: Requests that should get no tool. Only the embedded model reads them.
+        records: Lets several graphs with no checkpointer share transcripts and the cache, as a `Registry`'s do.
     """
     check_grounding(grounding)
     limits = Limits() if limits is None else limits
-    if not isinstance(limits, Limits):
-        raise BuildError(f"limits must be a Limits, as in Limits(max_concurrency=4), not {type(limits).__name__}.")
+    check_limits(limits)
+    if isinstance(checkpointer, str | PathLike):
+        raise BuildError("checkpointer must be a saver, not a path. Pass open_checkpointer(path).")
     policies = tuple(policy) if isinstance(policy, Sequence) else (policy,) if policy else ()
     if not all(map(callable, policies)):
         raise BuildError("policy must be a function that takes a CallRequest and returns a Verdict, or a list of them.")
@@ -58,7 +63,7 @@ def supervisor(
         fallback_name = list(callees)[-1]
 
     builder = ThreadGraphBuilder(State, input_schema=Conversation, output_schema=Conversation)
-    builder.records = memory_records(checkpointer)
+    builder.records = records or memory_records(checkpointer)
     tree = Tree(limits, builder.records, policies)
     agent = Agent(
         tree, instructions, callees, model, limits, grounding, fallback=fallback_name, out_of_scope=out_of_scope

@@ -58,7 +58,9 @@ async def run_alone(
     )
     end = await runner.invoke(builder.compile(), start, config)
     if waiting := end.get("__interrupt__"):
-        name = waiting[0].value["action_requests"][0]["name"]
+        asked = waiting[0].value  # Anything at all, where a tool calls `interrupt` itself.
+        is_approval = isinstance(asked, dict) and "action_requests" in asked
+        name = asked["action_requests"][0]["name"] if is_approval else declared.name
         return Result.failed(phrases.NEEDS_APPROVER.say(turn["language"], name=name))
     return Result.model_validate_json(end["messages"][-1].text)
 

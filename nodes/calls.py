@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from retinue.nodes.guards.grounding import figures_only
 from retinue.nodes.guards.truncation import shrink_result, shrink_value
-from retinue.nodes.plain_json import digest, dumps, encodable
+from retinue.nodes.plain_json import digest, dumps, encodable, jsonable
 from retinue.nodes.records import Event
 from retinue.nodes.result import Result, read_result
 from retinue.nodes.state import Call, Outcome
@@ -43,9 +43,8 @@ def returned(value: Any) -> Outcome:
     """What a plain tool gave."""
     if isinstance(value, Result):
         return answer(value)
-    return Outcome(
-        kind="value", content=encodable(value) if isinstance(value, str) else dumps(value), evidence=[], seconds=0
-    )
+    content = encodable(value) if isinstance(value, str) else dumps(jsonable(value))
+    return Outcome(kind="value", content=content, evidence=[], seconds=0)
 
 
 def result_in(outcome: Outcome) -> Result | None:
@@ -110,15 +109,9 @@ def recorded_outcome(event: Event) -> Outcome:
 def tool_message(call: Call) -> ToolMessage:
     outcome = call["outcome"]
     return ToolMessage(
-        outcome["content"],
+        outcome["content"] if outcome["content"].strip() else '""',  # Some providers refuse a blank message.
         id=digest("message", call["key"]),
         name=call["name"],
         tool_call_id=call["id"],
         status="success" if outcome["kind"] in ("value", "result") else "error",
     )
-
-
-def record_error(step: Step, call: Call, error: BaseException) -> None:
-    """An exception's text may hold secrets, so it goes here and never to a model."""
-    logging.getLogger("retinue").warning("%s raised", call["name"], exc_info=error)
-    step.record("error", f"{type(error).__name__}: {error}", call=call["key"])

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END
 from langgraph.types import Command
 
-from retinue.nodes import phrases, prompts
+from retinue.nodes import actions, phrases, prompts, so_far
 from retinue.nodes.bound_model import BoundModel, ReadsHints
-from retinue.nodes.calls import CONDENSABLE_CHARS, answer, fault
+from retinue.nodes.calls import CONDENSABLE_CHARS, answer, fault, result_in
 from retinue.nodes.errors import StoreError
 from retinue.nodes.guards.answers import hollow, is_stock_refusal
 from retinue.nodes.guards.arguments import MisfitError
@@ -18,11 +18,10 @@ from retinue.nodes.guards.output import fit_output, read_answer
 from retinue.nodes.guards.truncation import shrink_result
 from retinue.nodes.model_call import ask_model
 from retinue.nodes.plain_json import leaves
-from retinue.nodes.result import Result, read_result
+from retinue.nodes.result import Result
 from retinue.nodes.state import Outcome, Progress, SubAgentState
 from retinue.nodes.step import Step
 from retinue.nodes.subagent import SubAgent
-from retinue.nodes.window import split_turns
 
 ENVELOPE_CHARS = 80
 
@@ -38,7 +37,9 @@ async def check(step: Step, state: SubAgentState) -> Command[str]:
     assert draft and declared
 
     def ends(outcome: Outcome) -> Command[str]:
-        return Command(update={"outcome": outcome, "progress": progress}, goto=END)
+        return Command(
+            update={"outcome": _with_effects(declared, state["messages"], outcome), "progress": progress}, goto=END
+        )
 
     if draft["kind"] not in ("value", "result"):
         return ends(draft)
@@ -52,7 +53,7 @@ async def check(step: Step, state: SubAgentState) -> Command[str]:
         correction = [AIMessage(draft["content"]), HumanMessage(prompts.TRY_AGAIN.format(fault=rejected.repair))]
         return Command(update={"correction": correction, "progress": progress}, goto="model")
 
-    if progress["cut_off"] or _child_was_cut(step, state["messages"]):
+    if progress["cut_off"] or progress["incomplete"]:
         result = result.model_copy(update={"truncated": True})
     if declared.condense and len(result.to_json()) > step.agent.limits.max_result_chars:
         result = await _condensed(step, progress, result)
@@ -68,7 +69,8 @@ def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome
         written = read_answer(draft["content"], declared.output if by_model else None)
         if flaw := hollow(written, declared.min_length):
             raise RejectedError("answer", flaw.say(language))
-        result = fit_output(written, declared.output)
+        # What a tool returned and the engine then cut may have lost fields.
+        result = written if written.truncated and not by_model else _fitted(step, written, declared)
     except MisfitError as error:
         misfit = f"It does not fit the output schema: {error}."
         raise RejectedError("output", misfit, misfit) from None
@@ -81,20 +83,33 @@ def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome
         try:
             complaint: Any = own_check(result)
         except Exception as error:
-            step.record("error", f"{type(error).__name__}: {error}")
+            step.record_error(error)
             complaint = "one of its checks raised an error."
         if complaint:
             raise RejectedError("check", str(complaint))
     return result
 
 
-def _child_was_cut(step: Step, messages: list[AnyMessage]) -> bool:
-    """An answer that rests on a sub-agent's cut result is incomplete too."""
-    return any(
-        (result := read_result(message.text)) and result.truncated
-        for message in split_turns(messages)[-1]
-        if isinstance(message, ToolMessage) and message.name in step.agent.children
-    )
+def _fitted(step: Step, written: Result, declared: SubAgent) -> Result:
+    try:
+        return fit_output(written, declared.output)
+    except MisfitError:
+        raise
+    except Exception as error:  # From a validator that the application wrote.
+        step.record_error(error)
+        raise MisfitError("it could not be checked") from None
+
+
+def _with_effects(declared: SubAgent, messages: list[AnyMessage], outcome: Outcome) -> Outcome:
+    """However a sub-agent ends, its caller learns what it changed, or may have. A bare failure invites a repeat."""
+    result = result_in(outcome)
+    assert result
+    if doubts := so_far.doubts(messages):
+        untold = [doubt for doubt in doubts if doubt not in result.message]
+        return fault("\n\n".join([*untold, result.message]), actions.UNKNOWN)
+    if outcome["kind"] == "fault" and result.data is None:
+        return fault(result.message, so_far.learned(messages, declared.acting))
+    return outcome
 
 
 async def _condensed(step: Step, progress: Progress, result: Result) -> Result:

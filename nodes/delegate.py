@@ -63,7 +63,8 @@ async def delegate(step: Step, job: Job, subgraph: Runnable[Any, Any]) -> dict[s
 def arguments_message(agent: Agent, call: Call) -> HumanMessage:
     assert agent.declared
     if agent.declared.input is None:
-        return HumanMessage(call["arguments"]["request"])
+        request = call["arguments"]["request"]
+        return HumanMessage(request if request.strip() else '""')  # Some providers refuse a blank message.
     arguments = parse(agent.declared.input, call["arguments"])
     return HumanMessage(dumps(arguments.model_dump(mode="json", by_alias=True, exclude_none=True)))
 

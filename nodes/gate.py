@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from retinue.nodes import actions, phrases, prompts
-from retinue.nodes.calls import fault, record_error, settle
+from retinue.nodes.calls import fault, settle
 from retinue.nodes.guards.arguments import MisfitError, fit
 from retinue.nodes.guards.grounding import figures_only, ungrounded_arguments
 from retinue.nodes.guards.policy import CallRequest, Verdict
@@ -18,6 +18,7 @@ from retinue.nodes.subagent import FINAL, Retired, SubAgent
 from retinue.nodes.tool import Tool
 
 ACTION_REPAIR = "action"
+REPAIR_FAILED = "action, repaired in vain"
 
 
 class StoppedError(Exception):
@@ -39,6 +40,8 @@ async def admit(step: Step, call: Call, progress: Progress, evidence: list[str],
             found.append(figures_only(dumps(call["arguments"])))
         elif is_action:
             _check_figures(step, call, progress, evidence)
+        elif isinstance(callee, Tool) and step.agent.grounding == "always":
+            call = call | {"guessed": _unsupported(step, call, evidence)}
         asks = await _policies_ask(step, call, is_action)
     except StoppedError as stopped:
         result = stopped.note or Result.model_validate_json(stopped.outcome["content"]).message
@@ -89,20 +92,23 @@ def _fitted(step: Step, call: Call, callee: Tool | SubAgent) -> Call:
     given: dict[str, Any] = {k: v for k, v in call["arguments"].items() if k not in callee.signature.hidden}
     try:
         if isinstance(callee, Tool):
-            fitted: dict[str, Any] = callee.fit(given)
-            return call | {"arguments": fitted}
+            return {**call, "arguments": callee.fit(given)}
         final = str(given.pop(FINAL, call["final"])).lower() == "true"
         return call | {"arguments": fit(callee.signature.arguments, given), "final": final}
     except MisfitError as error:
         cause = str(error)
     except Exception as error:  # From a validator that the application wrote.
-        record_error(step, call, error)
+        step.record_error(error, call=call["key"])
         cause = "they could not be checked"
     raise StoppedError("arguments", fault(f"{call['name']} did not run. Its arguments are invalid: {cause}."))
 
 
+def _unsupported(step: Step, call: Call, evidence: list[str]) -> list[str]:
+    return ungrounded_arguments(call["arguments"], [*evidence, step.agent.instructed_figures])
+
+
 def _check_figures(step: Step, call: Call, progress: Progress, evidence: list[str]) -> None:
-    figures = ungrounded_arguments(call["arguments"], [*evidence, step.agent.instructed_figures])
+    figures = _unsupported(step, call, evidence)
     if not figures:
         return
     repair = f"{call['name']} did not run. {prompts.UNSUPPORTED_FIGURES.format(figures=', '.join(figures))}"
@@ -112,7 +118,7 @@ def _check_figures(step: Step, call: Call, progress: Progress, evidence: list[st
         # Plain text, so that the rejected figure is never part of a `Result`.
         raise StoppedError("grounding", Outcome(kind="fault", content=repair, evidence=[], seconds=0), repair)
     message = phrases.ACTION_UNSUPPORTED.say(step.turn["language"], name=call["name"])
-    progress["stuck"] = True
+    progress["repairs"] = [*progress["repairs"], REPAIR_FAILED]
     raise StoppedError("grounding", fault(message, halt=True), repair)
 
 
@@ -126,7 +132,7 @@ async def _policies_ask(step: Step, call: Call, is_action: bool) -> list[str]:
             if not isinstance(verdict, Verdict):
                 raise TypeError(f"A policy returned {verdict!r}. Return Verdict.allow(), .deny(reason) or .ask().")
         except Exception as error:
-            record_error(step, call, error)
+            step.record_error(error, call=call["key"])
             verdict = Verdict.deny("the policy failed.")
         if verdict.decision == "ask":
             asks.append(verdict.reason)

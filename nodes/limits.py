@@ -38,3 +38,8 @@ class Limits(BaseModel):
 
     def under(self, inherited: Self) -> Self:
         return inherited.model_copy(update=self.model_dump(exclude_unset=True))
+
+
+def check_limits(limits: object) -> None:
+    if not isinstance(limits, Limits):
+        raise BuildError(f"limits must be a Limits, as in Limits(max_concurrency=4), not {type(limits).__name__}.")

@@ -1,28 +1,27 @@
 """Ask an agent's model, inside the turn's slots, budget and deadline."""
 
-import logging
 import time
 import uuid
 from collections.abc import Sequence
 
+from langchain_core import exceptions
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, ToolMessage
 from langgraph.errors import GraphBubbleUp
 
 from retinue.nodes.bound_model import BoundModel
-from retinue.nodes.errors import ModelError, StoreError
+from retinue.nodes.errors import ModelError, ModelSetupError, StoreError, one_line
 from retinue.nodes.guards.replies import Reply, clean_reply
 from retinue.nodes.guards.truncation import shrink_value
 from retinue.nodes.language import estimate_tokens
 from retinue.nodes.plain_json import dumps
-from retinue.nodes.runners import OverdueError
+from retinue.nodes.runners import Leaf, OverdueError
 from retinue.nodes.state import Progress
 from retinue.nodes.step import Step
 from retinue.nodes.window import split_turns, tokens_in
 
-logger = logging.getLogger("retinue")
-
 RESULT_CHARS_AFTER_OVERFLOW = 1_000
+PREPARE_SECONDS = 86_400
 
 
 class OverBudgetError(Exception):
@@ -34,22 +33,33 @@ class UnparsedCallError(ModelError):
 
 
 async def ask_model(
-    step: Step, progress: Progress, messages: Sequence[AnyMessage], *, bare: BoundModel | None = None
+    step: Step,
+    progress: Progress,
+    messages: Sequence[AnyMessage],
+    correction: Sequence[AnyMessage] = (),
+    *,
+    bare: BoundModel | None = None,
 ) -> Reply:
     """Adds the time and tokens to `progress`. `bare` replaces the agent's prompt and tools."""
     model = bare or step.agent.bound_model(step.turn)
     prompt: list[AnyMessage] = [] if bare else [step.agent.prompt]
+
+    async def ask(history: Sequence[AnyMessage]) -> Reply:
+        # Ids must be new to all of the history, also where only a part of it is sent.
+        return await _call(step, progress, model, [*prompt, *history, *correction], messages)
+
     try:
         if not model.ready:
-            await step.runner.wait_for(model.prepare)
+            # As a leaf, so that a download does not keep the process alive after Ctrl-C.
+            await step.runner.within(PREPARE_SECONDS, Leaf(model.prepare, None))
         try:
-            return await _call(step, progress, model, [*prompt, *messages])
+            return await ask(messages)
         except ContextOverflowError:
             step.record_guard("overflow", "The request was too long for the model. Trimmed, and sent once more.")
-            return await _call(step, progress, model, [*prompt, *_trimmed(messages)])
+            return await ask(_trimmed(messages))
         except UnparsedCallError as error:
             step.record_guard("arguments", f"{error} Sent once more.")
-            return await _call(step, progress, model, [*prompt, *messages])
+            return await ask(messages)
     except (GraphBubbleUp, StoreError):
         raise
     except OverBudgetError:
@@ -59,16 +69,31 @@ async def ask_model(
         step.record_guard("timeout", "The model did not answer in time.")
         raise
     except Exception as error:
-        logger.warning("The model of %s failed", step.agent.name, exc_info=True)
-        step.record("error", f"{type(error).__name__}: {error}")
-        if isinstance(error, ContextOverflowError):
-            raise ModelError(
-                "The request is too long for the model, even trimmed. Send less, or use a model with a longer context."
-            ) from error
+        step.record_error(error)
+        if isinstance(error, exceptions.ModelError):
+            raise _explained(error) from None
         raise
 
 
-async def _call(step: Step, progress: Progress, model: BoundModel, request: list[AnyMessage]) -> Reply:
+def _explained(error: exceptions.ModelError) -> ModelError:
+    """Any provider's failure, as LangChain classes it, in one line."""
+    match error:
+        case ContextOverflowError():
+            return ModelError(
+                "The request is too long for the model, even trimmed. Send less, or use a model with a longer context."
+            )
+        case exceptions.ModelAuthenticationError() | exceptions.ModelPermissionDeniedError():
+            return ModelSetupError("The model's provider refused the key. Check its setting, such as OPENAI_API_KEY.")
+        case exceptions.ModelNotFoundError():
+            return ModelSetupError("The provider has no model of that name. Check RETINUE_MODEL.")
+        case exceptions.ModelConnectionError():
+            return ModelSetupError("The model's provider cannot be reached. Check the network and its base URL.")
+    return ModelError(f"The model's provider failed: {one_line(error).rstrip('.')}. Try again, or check RETINUE_MODEL.")
+
+
+async def _call(
+    step: Step, progress: Progress, model: BoundModel, request: list[AnyMessage], history: Sequence[AnyMessage]
+) -> Reply:
     await step.flush()
     async with step.slot():
         # Read from the transcript, which is the one count that parallel calls, resumes and processes all share.
@@ -79,7 +104,7 @@ async def _call(step: Step, progress: Progress, model: BoundModel, request: list
         started = time.perf_counter()
         raw = await step.runner.within(seconds_left, model.leaf(request, step.config))
         seconds = time.perf_counter() - started
-        reply = clean_reply(raw, request)
+        reply = clean_reply(raw, history)
         bill = _bill(raw, model, request)
         progress["seconds"] += seconds
         progress["tokens"] += bill["total"]

@@ -70,5 +70,9 @@ MAY_REPEAT = Phrase(
 ACTION_UNSUPPORTED = Phrase(
     "{name} did not run: its arguments held a figure that nothing supports.", "{name} 没有执行：参数中的数字没有依据。"
 )
+GUESSED = Phrase(
+    "{name} failed on a figure that the user never gave. Leave it out, or ask for it.",
+    "{name} 失败：参数中的数字并非用户提供。请去掉它，或向用户询问。",
+)
 HAD_RUN = Phrase("{name} had already started: {result}", "{name} 此前已经开始执行：{result}")
 INTERRUPTED = Phrase("(A new message arrived before this was finished.)", "（此请求尚未完成时收到了新消息。）")

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
@@ -13,13 +14,15 @@ def encodable(text: str) -> str:
 
 
 def jsonable(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=str, inf_nan_mode="strings", bytes_mode="base64")
+    return to_jsonable_python(value, fallback=str, bytes_mode="base64")
 
 
 def dumps(value: Any, *, sort_keys: bool = False) -> str:
-    return encodable(
-        json.dumps(value, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, default=jsonable)
-    )
+    write = partial(json.dumps, ensure_ascii=False, separators=(",", ":"), sort_keys=sort_keys, default=jsonable)
+    try:
+        return encodable(write(value, allow_nan=False))
+    except ValueError:  # JSON has no NaN or Infinity, so they become text.
+        return encodable(write(json.loads(write(value), parse_constant=str)))
 
 
 def loads_or_none(text: str) -> Any:

@@ -88,6 +88,8 @@ class Awaiting:
             await asyncio.wait([running], timeout=seconds)
             if not running.done():
                 raise OverdueError
+            if running.cancelled():  # By its own doing. Passed on, that would cancel the whole turn.
+                raise RuntimeError("The call was cancelled.")
             return running.result()
         finally:
             running.cancel()

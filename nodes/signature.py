@@ -44,7 +44,7 @@ class Signature:
             raise BuildError(f"{self.name} has no description. Give it one, or a docstring, that says when to use it.")
 
     def as_tool(self, *, hints: bool) -> dict[str, Any]:
-        """The schema in OpenAI's format. With `hints`, all examples and meanings stay in it."""
+        """The schema in OpenAI's format. With `hints`, all examples and `x-` keywords stay in it."""
         parameters = schema_of(self.arguments, hints=hints)
         shown = {name: value for name, value in parameters.get("properties", {}).items() if name not in self.hidden}
         parameters = {**parameters, "type": "object", "properties": shown | dict(self.added)}
@@ -78,7 +78,7 @@ def _compact(schema: dict[str, Any], hints: bool) -> dict[str, Any]:
     if schema.get("additionalProperties") is False:
         del schema["additionalProperties"]
     if not hints:
-        schema.pop(MEANINGS, None)
+        schema = {key: value for key, value in schema.items() if not key.startswith("x-")}
         if "examples" in schema:
             schema["examples"] = schema["examples"][:EXAMPLES_SENT]
     if "properties" in schema:

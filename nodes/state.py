@@ -50,6 +50,8 @@ class Call(TypedDict):
     description: NotRequired[str]
     idempotency_key: NotRequired[str]
     edited: NotRequired[bool]
+    guessed: NotRequired[list[str]]
+    """The figures in a plain tool's arguments that nothing supports."""
     outcome: NotRequired[Outcome]
 
 

@@ -1,5 +1,6 @@
 """What a node has at hand while it runs, and how a coroutine becomes a node."""
 
+import logging
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager
@@ -17,6 +18,8 @@ from retinue.nodes.plain_json import digest, encodable
 from retinue.nodes.records import Event, EventType, MemoryRecords, records_of
 from retinue.nodes.runners import Awaiting, Blocking, Runner, finish
 from retinue.nodes.state import Turn
+
+logger = logging.getLogger("retinue")
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -53,6 +56,11 @@ class Step:
 
     def record_guard(self, guard: str, message: str, **fields: Any) -> None:
         self.record("guard", message, data={"guard": guard}, **fields)
+
+    def record_error(self, error: BaseException, **fields: Any) -> None:
+        """An exception's text may hold secrets, so it goes here and never to a model."""
+        logger.warning("%s met an error", self.agent.name, exc_info=error)
+        self.record("error", f"{type(error).__name__}: {error}", **fields)
 
     async def flush(self) -> None:
         events, notes, self._events, self.notes = self._events, self.notes, [], {}

@@ -8,7 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from pydantic import BaseModel, ConfigDict, Field
 
 from retinue.nodes.errors import BuildError
-from retinue.nodes.limits import Limits
+from retinue.nodes.limits import Limits, check_limits
 from retinue.nodes.result import Result
 from retinue.nodes.runners import Awaiting, Blocking, finish
 from retinue.nodes.signature import RESERVED_NAMES, Signature
@@ -78,9 +78,11 @@ class SubAgent:
             raise BuildError(f"The input of {self.name} has a field named {FINAL!r}, which relay uses. Rename it.")
         if self.grounding is not None:
             check_grounding(self.grounding)
+        if self.limits is not None:
+            check_limits(self.limits)
         if self.cache_seconds < 0 or self.min_length < 0:
             raise BuildError(f"The cache_seconds and min_length of {self.name} cannot be negative. Use 0 for none.")
-        if self.cache_seconds and (self.remembers or self.acts):
+        if self.cache_seconds and (self.remembers or self.acting):
             cause = "memory" if self.remembers else "an action"
             raise BuildError(f"{self.name} cannot be cached: it has {cause}, or one below it has. Drop cache_seconds.")
 
@@ -90,8 +92,9 @@ class SubAgent:
         return self.memory or any(isinstance(callee, SubAgent) and callee.remembers for callee in self.callees.values())
 
     @property
-    def acts(self) -> bool:
-        return any(callee.acts if isinstance(callee, SubAgent) else callee.action for callee in self.callees.values())
+    def acting(self) -> list[str]:
+        """The names of its actions, and of its sub-agents that have one."""
+        return [name for name, c in self.callees.items() if (c.acting if isinstance(c, SubAgent) else c.action)]
 
     def invoke(
         self,

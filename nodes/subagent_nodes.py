@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AnyMessage, ToolMessage
+from langchain_core.messages import AnyMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
-from retinue.nodes import phrases
+from retinue.nodes import phrases, so_far
 from retinue.nodes.calls import answer, fault, result_in, returned
 from retinue.nodes.errors import ModelSetupError, StoreError
 from retinue.nodes.model_call import OverBudgetError, ask_model
-from retinue.nodes.plain_json import loads_or_none
 from retinue.nodes.result import Result, merge_results
 from retinue.nodes.runners import OverdueError
 from retinue.nodes.state import Call, Outcome, State, SubAgentState
 from retinue.nodes.step import Step
 from retinue.nodes.tools_node import dispatch, relayed
-from retinue.nodes.window import split_turns
 
 
 async def model(step: Step, state: SubAgentState) -> Command[str]:
@@ -28,11 +26,11 @@ async def model(step: Step, state: SubAgentState) -> Command[str]:
         return Command(update={"draft": draft, "progress": progress, "correction": []}, goto="check")
 
     try:
-        reply = await ask_model(step, progress, [*state["messages"], *state.get("correction", [])])
+        reply = await ask_model(step, progress, state["messages"], state.get("correction", []))
     except (GraphBubbleUp, StoreError):
         raise
     except OverBudgetError:
-        return ends(fault(phrases.OVER_BUDGET.say(language), _learned(state["messages"])))
+        return ends(fault(phrases.OVER_BUDGET.say(language), so_far.learned(state["messages"])))
     except OverdueError:
         return ends(fault(phrases.TIMED_OUT.say(language, name=name)))
     except Exception as error:
@@ -87,14 +85,4 @@ def _as_result(step: Step, call: Call) -> Result:
 def _looped(step: Step, messages: Sequence[AnyMessage]) -> Outcome:
     message = phrases.LOOPED.say(step.turn["language"], name=step.agent.name)
     step.record_guard("loop", message)
-    return fault(message, _learned(messages))
-
-
-def _learned(messages: Sequence[AnyMessage]) -> dict[str, Any]:
-    """What its calls have returned so far, each once."""
-    returns = {
-        (message.name, str(message.text)): None
-        for message in split_turns(messages)[-1]
-        if isinstance(message, ToolMessage) and message.status == "success"
-    }
-    return {"learned": [{"tool": name, "result": loads_or_none(text) or text} for name, text in returns]}
+    return fault(message, so_far.learned(messages))

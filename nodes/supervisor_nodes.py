@@ -3,23 +3,21 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END
 from langgraph.types import Command
 
-from retinue.nodes import actions, phrases, prompts
+from retinue.nodes import gate, phrases, prompts, so_far
 from retinue.nodes.errors import ModelError, StoreError
 from retinue.nodes.guards.grounding import ungrounded
 from retinue.nodes.model_call import OverBudgetError, ask_model
 from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import read_result
 from retinue.nodes.runners import OverdueError
 from retinue.nodes.state import Call, Progress, State
 from retinue.nodes.step import Step
 from retinue.nodes.tools_node import dispatch, relayed
 from retinue.nodes.turn_start import is_mid_turn, start_turn
-from retinue.nodes.window import split_turns
 
 
 async def supervisor(step: Step, state: State) -> Command[str]:
@@ -52,12 +50,14 @@ def _close_round(step: Step, state: State, calls: Sequence[Call], update: dict[s
         text = "\n\n".join(result.message for result in results)
         checked = not ungrounded(text, update.get("evidence", state["evidence"]))
         return _reply(step, update, AIMessage(text), checked=checked)
-    if update["progress"]["stuck"]:
-        step.record_guard("loop", phrases.TURN_LOOPED.en)
-        invented = calls[-1]["outcome"]["kind"] == "halt" and bool(update["progress"]["repairs"])
-        why = phrases.UNCONFIRMED if invented else phrases.TURN_LOOPED
-        return _reply(step, update, _what_is_known(step, [*state["messages"], *update["messages"]], why), checked=False)
-    return Command(update=update, goto="supervisor")
+    if gate.REPAIR_FAILED in update["progress"]["repairs"]:
+        why = phrases.UNCONFIRMED
+    elif update["progress"]["stuck"]:
+        why = phrases.TURN_LOOPED
+        step.record_guard("loop", why.en)
+    else:
+        return Command(update=update, goto="supervisor")
+    return _reply(step, update, _what_is_known(step, [*state["messages"], *update["messages"]], why), checked=False)
 
 
 async def _decide(step: Step, progress: Progress, messages: list[AnyMessage], evidence: list[str]) -> AIMessage:
@@ -65,14 +65,14 @@ async def _decide(step: Step, progress: Progress, messages: list[AnyMessage], ev
     correction: list[AnyMessage] = []
     while True:
         try:
-            reply = await ask_model(step, progress, [*messages, *correction])
+            reply = await ask_model(step, progress, messages, correction)
         except (GraphBubbleUp, StoreError):
             raise
         except OverBudgetError:
             return _what_is_known(step, messages, phrases.OVER_BUDGET)
         except (ModelError, OverdueError) as error:
             # What a sub-agent has done, such as a refund, is told even when the model cannot word it.
-            if _answers(messages):
+            if so_far.answers(messages):
                 return _what_is_known(step, messages, phrases.MODEL_FAILED)
             if isinstance(error, ModelError):
                 raise
@@ -108,18 +108,11 @@ async def _decide(step: Step, progress: Progress, messages: list[AnyMessage], ev
         correction = [reply.message, HumanMessage(prompts.TRY_AGAIN.format(fault=repair))]
 
 
-def _answers(messages: Sequence[AnyMessage]) -> list[str]:
-    """The messages of this turn's results, and of its actions whose outcome is unknown."""
-    results = [(m, read_result(m.text)) for m in split_turns(messages)[-1] if isinstance(m, ToolMessage)]
-    told = [r.message for m, r in results if r and r.message and (m.status == "success" or r.data == actions.UNKNOWN)]
-    return list(dict.fromkeys(told))
-
-
 def _what_is_known(
     step: Step, messages: Sequence[AnyMessage], why: Phrase, *, only_if_alone: bool = False
 ) -> AIMessage:
     """A reply made by code: the sub-agents' own messages, and why there is no more."""
-    answers = _answers(messages)
+    answers = so_far.answers(messages)
     if not (answers and only_if_alone):
         answers.append(why.say(step.turn["language"], name=step.agent.name))
     return AIMessage("\n\n".join(answers), response_metadata={"written_by": "retinue"})

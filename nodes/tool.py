@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
 from langchain_core.messages import ToolMessage
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langchain_core.tools import BaseTool, StructuredTool, ToolException
 from langchain_core.tools import Tool as SingleInputTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ConfigDict, Field, create_model
+from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
-from retinue.nodes.errors import BuildError
+from retinue.nodes.errors import BuildError, one_line
 from retinue.nodes.guards.arguments import fit, parse
 from retinue.nodes.marks import ACTION, EXAMPLES, Action, Caller, read_mark
 from retinue.nodes.runners import Leaf, leaf_of
@@ -56,7 +56,8 @@ class FunctionTool(Tool):
         hints = get_type_hints(function, include_extras=True)
         declared = inspect.signature(function).parameters.values()
         self._callers = _callers(function)
-        hidden = {*self._callers, *(p.name for p in declared if hints.get(p.name) is RunnableConfig)}
+        self._configs = [p.name for p in declared if hints.get(p.name) is RunnableConfig]
+        hidden = {*self._callers, *self._configs}
         hidden |= {p.name for p in declared if p.name == KEY and self.action}
         fields: dict[str, Any] = {
             p.name: (_described(hints.get(p.name, Any)), ... if p.default is p.empty else p.default)
@@ -65,14 +66,9 @@ class FunctionTool(Tool):
         }
         self._shape = create_model("Arguments", __config__=ConfigDict(extra="forbid"), **fields)
         self.signature = Signature(name, inspect.getdoc(function) or "", self._shape, self.examples, frozenset(hidden))
-        self._is_async = inspect.iscoroutinefunction(function)
+        self._function = function
         # Run as a LangChain tool so that callbacks and tracers see it. The open schema skips a second validation.
-        self._tool = StructuredTool(
-            name=name,
-            args_schema={"type": "object"},
-            func=None if self._is_async else function,
-            coroutine=function if self._is_async else None,
-        )
+        self._tool = StructuredTool(name=name, args_schema={"type": "object"})
 
     def parameters(self, arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
         return dict(parse(self._shape, arguments))
@@ -81,7 +77,14 @@ class FunctionTool(Tool):
         given = self.parameters(arguments, caller) | dict.fromkeys(self._callers, caller)
         if self.keyed:
             given[KEY] = key
-        return leaf_of(self._tool.ainvoke if self._is_async else self._tool.invoke, given, config)
+
+        # The arguments go around LangChain, which would overwrite any named `config` or `callbacks`.
+        def run(**_: Any) -> Any:
+            return self._function(**given, **{name: ensure_config() for name in self._configs})
+
+        if inspect.iscoroutinefunction(self._function):
+            return leaf_of(self._tool.model_copy(update={"coroutine": run}).ainvoke, arguments, config)
+        return leaf_of(self._tool.model_copy(update={"func": run}).invoke, arguments, config)
 
 
 class LangChainTool(Tool):
@@ -117,9 +120,17 @@ class LangChainTool(Tool):
 def as_tool(declared: object) -> Tool:
     if isinstance(declared, BaseTool):
         return LangChainTool(declared)
-    if inspect.isroutine(declared):
-        return FunctionTool(declared)
-    raise BuildError(f"{declared!r} is no tool. Pass a function, a LangChain tool or a SubAgent.")
+    if not inspect.isroutine(declared):
+        raise BuildError(f"{declared!r} is no tool. Pass a function, a LangChain tool or a SubAgent.")
+    try:
+        tool = FunctionTool(declared)
+        tool.signature.as_tool(hints=False)
+    except (NameError, PydanticUserError) as error:
+        raise BuildError(
+            f"The parameters of {declared.__name__} have no JSON schema. Give them plain types or pydantic models, "
+            f"defined at module level. {one_line(error, 120)}"
+        ) from None
+    return tool
 
 
 def _callers(function: Callable[..., Any]) -> list[str]:

@@ -25,6 +25,7 @@ _SENT_BACK = ("reasoning_content", "extra_content")
 _OPENAI = "api.openai.com"
 _CALL_EXTRAS = "tool_call_extra_content"
 _STREAMED_ARGUMENTS = "streamed_arguments"
+_PORTABLE_PATTERN = re.compile(r"\^(?:(?!\(\?)[^\\])*\$")
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|exceed_context|prompt is too long", re.IGNORECASE)
 
 
@@ -63,6 +64,8 @@ class Endpoint(ChatOpenAI):
             for index, call in enumerate(sent.get("tool_calls", ())):
                 if extra := kept.get(_CALL_EXTRAS, {}).get(str(index)):
                     call["extra_content"] = extra
+        if payload.get("tools") and self._host != _OPENAI:
+            payload["tools"] = _with_portable_patterns(payload["tools"])
         return payload
 
     def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
@@ -128,6 +131,18 @@ class Endpoint(ChatOpenAI):
         if getattr(error, "code", None) == "tool_use_failed":
             return UnparsedCallError(f"{self._host} rejected its model's tool call: {said}.")
         return ModelError(f"{self._host} answered with an error: {said}. Try again, or check RETINUE_MODEL.")
+
+
+def _with_portable_patterns(schema: Any) -> Any:
+    """llama.cpp compiles each pattern to a grammar, and cannot read most. Those go into the description instead."""
+    if isinstance(schema, list):
+        return [_with_portable_patterns(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    schema = {key: _with_portable_patterns(value) for key, value in schema.items()}
+    if isinstance(schema.get("pattern"), str) and not _PORTABLE_PATTERN.fullmatch(schema["pattern"]):
+        schema["description"] = f"{schema.get('description', '')} Pattern: {schema.pop('pattern')}".strip()
+    return schema
 
 
 def _normalise(message: dict[str, Any]) -> dict[str, Any]:

@@ -22,7 +22,8 @@ _REFUSAL_IN_CHINESE = r"""
     (?:完成|回答|处理|协助|帮助|帮|提供|满足|执行|做到|继续)
     (?:[你您]的?|这个|这项|这一|这类|这方面的|此|该|相关|请求|任务|问题|要求|操作|帮助|信息|内容)*
 """
-_REFUSAL = re.compile(rf"(?:{_REFUSAL_IN_ENGLISH}|{_REFUSAL_IN_CHINESE})\s*(?:[.!。！]|$)", re.VERBOSE)
+_NO_REASON_FOLLOWS = r"\s*(?:[.!。！]|$|[,，;；]\s*(?:please|sorry|请|建议|抱歉))"
+_REFUSAL = re.compile(rf"(?:{_REFUSAL_IN_ENGLISH}|{_REFUSAL_IN_CHINESE}){_NO_REASON_FOLLOWS}", re.VERBOSE)
 _LONGEST_REFUSAL = 240
 
 

@@ -1,5 +1,6 @@
 """Arguments must fit the schema before anything runs."""
 
+from contextlib import suppress
 from typing import Any
 
 from pydantic import BaseModel, ValidationError
@@ -30,7 +31,13 @@ def parse(shape: type[BaseModel], value: Any) -> BaseModel:
 def fit(shape: type[BaseModel] | dict[str, Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments in one canonical spelling, so that equal calls compare equal."""
     if not isinstance(shape, dict):
-        return parse(shape, arguments).model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        parsed = parse(shape, arguments)
+        canonical = parsed.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        # They are parsed again when the call runs, and a secret, an alias or a validator may not survive that.
+        with suppress(MisfitError):
+            if canonical == arguments or parse(shape, canonical).model_dump() == parsed.model_dump():
+                return canonical
+        return arguments
 
     # Imported here: it is slow to load, and only tools declared by JSON Schema need it.
     from jsonschema.validators import validator_for

@@ -29,7 +29,7 @@ def read_answer(text: str, output: type[BaseModel] | None) -> Result:
 
 
 def fit_output(result: Result, output: type[BaseModel] | None) -> Result:
-    if output is None or result.status != "success" or result.truncated:
+    if output is None or result.status != "success":
         return result
     data = parse(output, {} if result.data is None else result.data)
     return result.model_copy(update={"data": data.model_dump(mode="json", by_alias=True)})

@@ -1,5 +1,6 @@
 """Turn whatever a provider sent into a message that is safe to act on, store and send back."""
 
+import math
 import re
 import uuid
 from collections.abc import Mapping, Sequence
@@ -81,7 +82,7 @@ def _storable(value: Any, depth: int) -> Any:
         return {encodable(str(name)): _storable(each, depth - 1) for name, each in value.items()}
     if isinstance(value, list):
         return [_storable(each, depth - 1) for each in value]
-    if isinstance(value, int) and value.bit_length() > 63:
-        # The checkpoint's serializer refuses it as a number, and pydantic reads it back from text.
+    if (isinstance(value, int) and value.bit_length() > 63) or (isinstance(value, float) and not math.isfinite(value)):
+        # The checkpoint's serializer or the provider refuses it as a number, and pydantic reads it back from text.
         return dumps(value)
     return encodable(value) if isinstance(value, str) else value

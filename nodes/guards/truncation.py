@@ -37,7 +37,9 @@ def shrink_value(content: str, limit: int) -> str:
 
 def _largest(parts: list[Any], limit: int, written: Callable[[list[Any]], str]) -> list[Any]:
     """The parts at the largest size that fits. Fields are dropped only where shorter text and lists are not enough."""
+    sentence = max(SHORT_TEXT, limit // 32)  # A message or a link is not cut to make room for one more item.
     cuts: list[Callable[[int], list[Any]]] = [
+        lambda size: [_shrunk(part, max(size, sentence), size // CHARS_PER_ITEM, None) for part in parts],
         lambda size: [_shrunk(part, max(size, SHORT_TEXT), size // CHARS_PER_ITEM, None) for part in parts],
         lambda size: [_shrunk(part, SHORT_TEXT, 0, size) for part in parts],
         lambda size: [_shrunk(part, min(size, SHORT_TEXT), 0, 0) for part in parts],

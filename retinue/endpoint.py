@@ -23,9 +23,11 @@ from retinue.nodes.plain_json import loads_or_none
 # DeepSeek's reasoning and Gemini's thought signatures: each provider wants its own back on the next request.
 _SENT_BACK = ("reasoning_content", "extra_content")
 _OPENAI = "api.openai.com"
+_BROKEN = "{"
 _CALL_EXTRAS = "tool_call_extra_content"
 _STREAMED_ARGUMENTS = "streamed_arguments"
 _PORTABLE_PATTERN = re.compile(r"\^(?:(?!\(\?)[^\\])*\$")
+_NEXT_CALL = "\x1e"  # Some providers give every streamed call the same index.
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|exceed_context|prompt is too long", re.IGNORECASE)
 
 
@@ -74,6 +76,8 @@ class Endpoint(ChatOpenAI):
             raise ModelSetupError(f"{self._host} sent no chat completion. Check OPENAI_BASE_URL: it often ends in /v1.")
         messages = [choice["message"] for choice in body.get("choices") or ()]
         extras = [_normalise(message) for message in messages]
+        for call in (call for message in messages for call in message.get("tool_calls") or ()):
+            call["function"]["arguments"] = _object_or_broken(call["function"]["arguments"] or "{}")
         result = super()._create_chat_result(body, generation_info)
         for generation, extra in zip(result.generations, extras, strict=True):
             generation.message.additional_kwargs |= extra
@@ -91,7 +95,7 @@ class Endpoint(ChatOpenAI):
                 generation.message.additional_kwargs["refusal"] = delta["refusal"]
             # LangChain joins these strings as it joins the chunks, which keeps the arguments as they really came.
             if pieces := generation.message.tool_call_chunks:
-                as_sent = {str(piece["index"]): piece["args"] or "" for piece in pieces}
+                as_sent = {str(p["index"]): (_NEXT_CALL if p["name"] else "") + (p["args"] or "") for p in pieces}
                 generation.message.additional_kwargs[_STREAMED_ARGUMENTS] = as_sent
         return generation
 
@@ -162,10 +166,18 @@ def _normalise(message: dict[str, Any]) -> dict[str, Any]:
     return extra
 
 
+def _object_or_broken(arguments: str) -> str:
+    """LangChain reports broken JSON as an invalid call, but raises on sound JSON that is no object."""
+    value = loads_or_none(arguments)
+    if isinstance(value, str):  # Encoded twice.
+        arguments, value = value, loads_or_none(value)
+    return arguments if value is None or isinstance(value, dict) else _BROKEN
+
+
 def _without_guessed_arguments(message: AIMessage) -> AIMessage:
     """LangChain completes a streamed call's broken JSON, so that `{"amount": 12` would run as 12, not 120."""
     as_sent = message.additional_kwargs.pop(_STREAMED_ARGUMENTS, {}).values()
-    if all(loads_or_none(arguments.strip() or "{}") is not None for arguments in as_sent):
+    if all(loads_or_none(each.strip() or "{}") is not None for sent in as_sent for each in sent.split(_NEXT_CALL)):
         return message
-    guessed = [invalid_tool_call(name=call["name"], args="{", id=call["id"]) for call in message.tool_calls]
+    guessed = [invalid_tool_call(name=call["name"], args=_BROKEN, id=call["id"]) for call in message.tool_calls]
     return message.model_copy(update={"tool_calls": [], "invalid_tool_calls": [*guessed, *message.invalid_tool_calls]})

@@ -98,3 +98,36 @@ class LoopbackEndpoint:
                 pass
 
         return Handler
+
+
+def event_stream(*chunks):
+    """A streamed reply. A chunk is a choice, such as `{"delta": …}`, or `{"usage": …}` or `{"error": …}`."""
+    bodies = [{"choices": [{"index": 0, **each}]} if "delta" in each else {"choices": [], **each} for each in chunks]
+    head = {"id": "c", "object": "chat.completion.chunk", "created": 0, "model": "scripted"}
+    return {
+        "status": 200,
+        "body": "".join(f"data: {json.dumps(head | body)}\n\n" for body in bodies) + "data: [DONE]\n\n",
+    }
+
+
+def streamed(reply):
+    """A completion as a provider would stream it, with its text and arguments in pieces. An error stays as it is."""
+    body = reply["body"]
+    if isinstance(body, str) or "choices" not in body:
+        return reply
+    (choice,) = body["choices"]
+    opening = dict(choice["message"])
+    text, calls = opening.pop("content", None) or "", opening.pop("tool_calls", None) or ()
+    deltas = [opening, *({"content": piece} for piece in _pieces(text))]
+    for index, call in enumerate(calls):
+        function = dict(call["function"])
+        pieces = _pieces(function.pop("arguments")) if isinstance(function.get("arguments"), str) else []
+        deltas.append({"tool_calls": [call | {"index": index, "function": function}]})
+        deltas += [{"tool_calls": [{"index": index, "function": {"arguments": piece}}]} for piece in pieces]
+    bill = [{"usage": body["usage"]}] if "usage" in body else []
+    ending = {"delta": {}, "finish_reason": choice["finish_reason"]}
+    return event_stream(*({"delta": delta} for delta in deltas), ending, *bill)
+
+
+def _pieces(text):
+    return [piece for piece in (text[: len(text) // 2], text[len(text) // 2 :]) if piece]

@@ -1,11 +1,14 @@
 """The thread store in one SQLite file, with a lock file for each thread that is in mid-turn."""
 
 import sqlite3
+import zlib
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from retinue.checkpoints.database import Database, Execute
@@ -15,6 +18,8 @@ from retinue.nodes.plain_json import digest
 IN_MEMORY = ":memory:"
 BUSY_SECONDS = 20
 WAL_PAGES = 250
+LONGEST_PLAIN_BYTES = 8_000
+_COMPRESSED = "+zlib"
 
 _ADVICE = {
     "SQLITE_BUSY": "Another program holds it. Close that program and try again.",
@@ -23,6 +28,22 @@ _ADVICE = {
     "SQLITE_CORRUPT": "It is damaged. Restore it from a backup, or move it away to start afresh.",
     "SQLITE_NOTADB": "It is damaged or is no database. Restore it from a backup, or name another file.",
 }
+
+
+class Compressing(JsonPlusSerializer):
+    """Every checkpoint holds the whole window. PostgreSQL compresses large values by itself."""
+
+    def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        kind, data = super().dumps_typed(obj)
+        return (kind + _COMPRESSED, zlib.compress(data, 1)) if len(data) > LONGEST_PLAIN_BYTES else (kind, data)
+
+    def loads_typed(self, data: tuple[str, bytes]) -> Any:
+        kind, stored = data
+        try:
+            plain = zlib.decompress(stored) if kind.endswith(_COMPRESSED) else stored
+        except zlib.error as error:
+            raise ValueError(error) from error
+        return super().loads_typed((kind.removesuffix(_COMPRESSED), plain))
 
 
 class AllOrNothingSaver(SqliteSaver):
@@ -48,7 +69,7 @@ class SqliteDatabase(Database):
             if file:
                 create_private(file)
             self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
-            self.saver = AllOrNothingSaver(self._connection)
+            self.saver = AllOrNothingSaver(self._connection, serde=Compressing())
             if self._locks:
                 self._locks.mkdir(mode=0o700, exist_ok=True)
             # Switching a new file to WAL ignores the busy time-out, so first opens take turns.

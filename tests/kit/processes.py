@@ -9,7 +9,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 PATIENCE_SECONDS = 240
-_PRELOADED = ["pytest", "retinue.public", "retinue.checkpoints.postgres", "tests.kit.refunds", "tests.kit.stores"]
+_PRELOADED = ["pytest", "retinue.public", "retinue.checkpoints.postgres", "tests.kit.refunds", "tests.kit.till"]
 
 
 @cache

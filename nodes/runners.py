@@ -120,7 +120,11 @@ def _in_daemon_thread(leaf: Leaf[T], seconds: float) -> futures.Future[T]:
 
     def work() -> None:
         try:
-            outcome.set_result(leaf.run() if leaf.run else asyncio.run(Awaiting().within(seconds, leaf)))
+            value: Any = leaf.run() if leaf.run else leaf.arun and leaf.arun()
+            # Also from `run`, where a plain wrapper hides that a function is async.
+            if inspect.iscoroutine(value):
+                value = asyncio.run(Awaiting().within(seconds, Leaf(None, lambda: value)))
+            outcome.set_result(value)
         except StopIteration as error:  # An asyncio future refuses to carry this one.
             outcome.set_exception(RuntimeError(repr(error)))
         except BaseException as error:

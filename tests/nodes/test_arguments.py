@@ -1,4 +1,5 @@
 from datetime import date
+from functools import wraps
 from typing import Annotated
 
 import pytest
@@ -119,6 +120,15 @@ def test_whatever_a_tool_returns_reaches_the_model_as_text_that_a_provider_accep
         return value
 
     assert returns(run(team([read], call("read"), "Done."), says("Go."), on())["messages"]) == [shown]
+
+
+def test_an_async_tool_behind_a_plain_decorator_is_awaited(run):
+    async def read() -> str:
+        """Read."""
+        return "Read."
+
+    wrapped = wraps(read)(lambda: read())
+    assert returns(run(team([wrapped], call("read"), "Done."), says("Go."), on())["messages"]) == ["Read."]
 
 
 def test_a_blank_request_is_not_sent_as_a_blank_message(run):

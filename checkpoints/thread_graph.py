@@ -138,7 +138,9 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
                 user, config = owner, _with(config, user_id=owner)
             _check_owner(owner, user)
-            decides = isinstance(input, Command) and input.resume is not None
+            # A run from a sub-agent's own checkpoint is a fork, in which the interrupt gets a new id.
+            forks = configured.get("checkpoint_id") and configured.get("checkpoint_ns")
+            decides = isinstance(input, Command) and input.resume is not None and not forks
             on_arrival = await self._snapshot(runner, whole) if decides else None
             release = await place.acquire(runner)
         try:
@@ -159,7 +161,8 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
 async def _fitted(runner: Runner, input: Any, saver: BaseCheckpointSaver[Any], config: RunnableConfig) -> Any:
     given = config["configurable"]
     where: RunnableConfig = {"configurable": {"thread_id": str(given["thread_id"]), "checkpoint_ns": ""}}
-    where["configurable"] |= {"checkpoint_id": fork} if (fork := given.get("checkpoint_id")) else {}
+    if fork := given.get("checkpoint_id"):
+        where["configurable"] |= {"checkpoint_id": fork, "checkpoint_ns": given.get("checkpoint_ns", "")}
     latest = await saver.aget_tuple(where) if isinstance(runner, Awaiting) else saver.get_tuple(where)
     if latest is None and fork:
         raise InputError(

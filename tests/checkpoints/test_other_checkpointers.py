@@ -5,6 +5,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
+from langgraph.graph.state import CompiledStateGraph
 
 from retinue import Limits, ThreadOwnerError, open_checkpointer
 from tests.kit.stores import desk, fault_in, said
@@ -33,6 +34,14 @@ def test_within_a_process_turns_queue_and_threads_have_owners(saver):
     assert sorted(said(desk(saver).get_state(on()).values["messages"])) == list("abcd")
     with pytest.raises(ThreadOwnerError):
         desk(saver).invoke(says("hello"), on(user="bob"))
+
+
+def test_the_repair_is_inside_the_graph_where_a_server_cannot_bypass_it():
+    graph = till(InMemorySaver())
+    graph.__class__ = CompiledStateGraph
+    graph.invoke(says("refund_agent 17"), on())
+    assert reply(graph.invoke(says("hello"), on())) == "Heard: hello"
+    assert ledger() == []
 
 
 def test_a_saver_that_is_only_async_works():

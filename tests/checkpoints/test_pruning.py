@@ -4,7 +4,7 @@ from langgraph.graph import START, MessagesState, StateGraph
 from retinue import BuildError, InputError, open_checkpointer
 from tests.kit.stores import agent, contents, desk, heard, look_up, said, stored_bytes
 from tests.kit.till import ledger, till
-from tests.kit.turns import on, reply, says
+from tests.kit.turns import decides, on, reply, says
 
 
 def turns_in_history(graph):
@@ -52,6 +52,13 @@ def test_replaying_a_step_does_not_repeat_its_action(store):
     before = next(snapshot for snapshot in graph.get_state_history(on()) if snapshot.next == ("run_tool",))
     assert "pay is done" in reply(graph.invoke(None, before.config))
     assert ledger() == ["pay 17"]
+
+
+def test_an_approval_is_settled_from_the_sub_agents_own_snapshot(store):
+    graph = till(store)
+    graph.invoke(says("refund_agent 17"), on())
+    inside = graph.get_state(on(), subgraphs=True).tasks[0].state
+    assert reply(graph.invoke(decides("approve"), inside.config)) == "refund is done"
 
 
 def test_a_half_read_history_blocks_nothing(store):

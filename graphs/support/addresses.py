@@ -81,6 +81,8 @@ def _english(text: str) -> dict[str, str]:
     fields |= dict(zip(("city", "state"), parts[-2:], strict=False))
     if re.fullmatch(r"[A-Z]{2}", fields.get("state", "")) and re.fullmatch(r"\d{5}(-\d{4})?", fields.get("zip", "")):
         fields.setdefault("country", "USA")
+    elif re.fullmatch(r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}", fields.get("zip", "")):
+        fields.setdefault("country", "UK")
     return fields
 
 

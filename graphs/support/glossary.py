@@ -18,7 +18,7 @@ def _entries() -> list[list[str]]:
 
 @cache
 def _by_saying() -> dict[str, list[str]]:
-    return {saying: entry for entry in _entries() for saying in entry if saying[0] != "+"}
+    return {saying.lower(): entry for entry in _entries() for saying in entry if saying[0] != "+"}
 
 
 @cache

@@ -38,8 +38,8 @@ _SAME_PRODUCT = Phrase(
 _UNAVAILABLE = Phrase("{item} is not available as {options}.", "{item}的“{options}”款目前缺货。")
 
 _RETURN_RULE = Phrase(
-    "only a delivered order can be returned. One that is on its way can be refunded.",
-    "只有已签收的订单才能退货；运输中的订单可以申请退款。",
+    "only a delivered order can be returned, once. One that is still on its way can be refunded instead.",
+    "只有已签收的订单才能退货，且只能办理一次；仍在运输中的订单可以改为申请退款。",
 )
 _RETURN_METHOD_RULE = Phrase(
     "A return's refund must go to the original payment method or to a gift card.",
@@ -55,7 +55,10 @@ _RETURNED = Phrase(
 )
 _EMAIL = Phrase("You will get an email on how to send the goods back.", "寄回方式会通过邮件告知您。")
 
-_EXCHANGE_RULE = Phrase("only a delivered order can be exchanged.", "只有已签收的订单才能换货。")
+_EXCHANGE_RULE = Phrase(
+    "only a delivered order can be exchanged, once. Before it ships, ask me to modify the order instead.",
+    "只有已签收的订单才能换货，且只能办理一次；尚未发货的订单可以让我修改订单。",
+)
 _EXCHANGE_PLAN = Phrase("Exchange in order {order_id}: {swaps}.", "为订单 {order_id} 换货：{swaps}。")
 _EXCHANGED = Phrase(
     "The exchange for order {order_id} is requested: {swaps}.", "订单 {order_id} 的换货申请已提交：{swaps}。"

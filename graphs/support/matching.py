@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
-from retinue.graphs.support.glossary import terms
+from retinue.graphs.support.glossary import terms, translated
 from retinue.graphs.support.records import Account, Item, Order, Product, Variant
 
 T = TypeVar("T")
@@ -74,19 +74,12 @@ def items_described(account: Account, order: Order, text: str) -> list[Item]:
 
 def variant_described(product: Product, item: Item, text: str) -> Variant | None:
     """The one that has the options asked for, and otherwise changes least."""
-    said = terms(text) - _COMMON
-    sizes = {next(filter(None, found)) for found in _SIZE.findall(text.strip().lower())}
-
-    def asked_for(value: str) -> bool:
-        spellings = [terms(each) - _COMMON for each in _spellings(product, value)]
-        return value.lower() in sizes or (
-            (len(value) > 2 or not value.isascii()) and any(each and each <= said for each in spellings)
-        )
 
     def fit(variant: Variant) -> float:
-        changed = [value for name, value in variant.options.items() if item.options.get(name) != value]
-        wanted = sum(map(asked_for, changed)) + 10 * (variant.item_id in text)
-        return wanted and wanted * 100 + variant.available * 50 - len(changed)
+        asked = {name for name, value in variant.options.items() if _asks_for(product, name, value, text)}
+        changed = {name for name, value in variant.options.items() if item.options.get(name) != value}
+        wanted = len(asked & changed) + 10 * (variant.item_id in text or f"{variant.price:.2f}" in text)
+        return wanted and wanted * 100 + len(asked - changed) * 60 + variant.available * 50 - len(changed)
 
     fitting = best((variant for variant in product.variants.values() if variant.item_id != item.item_id), fit)
     return fitting[0] if len(fitting) == 1 else None
@@ -111,6 +104,19 @@ def payment_method_described(account: Account, text: str) -> str | None:
         ),
     )
     return fitting[0].id if len(fitting) == 1 else None
+
+
+def _asks_for(product: Product, name: str, value: str, text: str) -> bool:
+    spellings = [each for each in map(terms, _spellings(product, value)) if each - _COMMON]
+    text, value = text.strip().lower(), value.lower()
+    option = "|".join(re.escape(each.lower()) for each in (name, translated(name, "zh")))
+    declined = re.search(rf"(?:\b(?:no|not|without)\b(?: an?)? |[不无没]\w?)(?:{option})|(?:{option}) no", text)
+    if value in ("no", "none", "yes"):
+        return bool(declined) if value != "yes" else not declined and bool(re.search(option, text))
+    if len(value) <= 2 and value.isascii():
+        return any(value in found for found in _SIZE.findall(text))
+    is_spelled_out = re.search(rf"(?<![a-z\d.]){re.escape(value)}(?![a-z\d])", text)
+    return bool(is_spelled_out) or any(each <= terms(text) for each in spellings)
 
 
 def _fit(account: Account, item: Item, text: str) -> int:

@@ -41,8 +41,9 @@ _CANCEL_RULE = Phrase(
     "only a pending order whose items were not changed can be cancelled.", "只有尚未发货且未修改过商品的订单才能取消。"
 )
 _WHY_CANCEL = Phrase(
-    "Order {order_id} ({items}) can be cancelled. Is it no longer needed, or was it ordered by mistake?",
-    "订单 {order_id}（{items}）可以取消。请问是不再需要了，还是下错单了？",
+    "Order {order_id} ({items}) can be cancelled for one of two reasons. "
+    "Is it no longer needed, or was it ordered by mistake?",
+    "订单 {order_id}（{items}）可以取消，原因只能二选一：请问是不再需要了，还是下错单了？",
 )
 _REASON_RULE = Phrase(
     "An order can be cancelled for two reasons only: it is no longer needed, or it was ordered by mistake.",

@@ -1,8 +1,8 @@
 """Find the graph that `--app` names."""
 
-import os
 import sys
 from importlib import import_module
+from pathlib import Path
 
 from retinue.applications import load
 from retinue.checkpoints.saver import ThreadStore
@@ -17,7 +17,7 @@ def graph_named(app: str, store: ThreadStore | None) -> ThreadGraph:
     if ":" not in app:
         return load(app, checkpointer=store or False)
     module, _, attribute = app.partition(":")
-    sys.path.insert(0, os.curdir)
+    sys.path.insert(0, str(Path.cwd()))
     try:
         found = getattr(import_module(module.removesuffix(".py")), attribute)
         graph = found() if callable(found) else found

@@ -2,7 +2,8 @@
 
 import json
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,14 @@ BATCH = 32
 _WORDS = "embeddings.word_embeddings.weight"
 _loading = threading.Lock()
 _computing = threading.Lock()
+_blas = cache(ThreadpoolController)
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """On a busy machine, BLAS threads that wait for each other make these small products 20 times slower."""
+    with _computing, _blas().limit(limits=1):
+        yield
 
 
 class Encoder:
@@ -39,12 +48,14 @@ class Encoder:
         # The word table is four fifths of the file, so its rows are read as they are needed.
         self._words = file.get_slice(_WORDS)
         self._weights = {name: file.get_tensor(name) for name in file.keys() if name != _WORDS}  # noqa: SIM118
-        self._blas = ThreadpoolController()
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json")).compile()
 
     def tokens(self, text: str) -> list[int]:
         ids = list(self._tokenizer.encode(text[: MAX_TOKENS * 16], padding=None, truncation=None).ids)
         return ids if len(ids) <= MAX_TOKENS else [*ids[: MAX_TOKENS - 1], ids[-1]]
+
+    def is_one_token(self, word: str) -> bool:
+        return len(self._tokenizer.encode(word, add_special_tokens=False, padding=None).ids) == 1
 
     def encode(self, texts: Sequence[str]) -> Vectors:
         """One unit vector for each text. Texts of one length go together, so nothing is padded or masked."""
@@ -55,8 +66,7 @@ class Encoder:
         for alike in by_length.values():
             for start in range(0, len(alike), BATCH):
                 indexes, batch = zip(*alike[start : start + BATCH], strict=True)
-                # On a busy machine, BLAS threads that wait for each other made these small products 20 times slower.
-                with _computing, self._blas.limit(limits=1):
+                with one_thread():
                     vectors[list(indexes)] = self._forward(batch)
         return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True), np.float32)
 

@@ -13,6 +13,7 @@ Kind = Literal["message", "pattern", "number", "choice", "flag", "name", "clause
 
 LONGEST_NAME_TOKENS = 4
 _MESSAGE_NAMES = {"request", "query", "question", "text", "message", "task", "prompt", "content", "note", "input"}
+_USE_WHEN = re.compile(r"^use (?:this |it )?(?:when|for|to|if) (?:the \w+ (?:asks|wants) (?:about |for |to )?)?", re.I)
 _ID_NAME = re.compile(r"(?:^|_)(?:id|number|no|code|ref|reference|sku|isbn)s?$", re.I)
 _ANY_ID = r"#?(?:[A-Za-z]+[_-]){0,4}[A-Za-z]{0,4}\d(?:[A-Za-z\d_-]{0,60}[A-Za-z\d])?"
 _FORMATS = {
@@ -21,6 +22,16 @@ _FORMATS = {
     "email": r"[A-Za-z\d._+-]{1,64}@[A-Za-z\d.-]{1,200}[A-Za-z]",
 }
 _NUMBER = re.compile(r"(?<![A-Za-z\d.#_-])-?\d{1,15}(?:,\d{3})*(?:\.\d+)?(?![\d_-])")
+_SPELLED = {
+    **{word: n for n, word in enumerate(("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"), 2)},
+    **{word: n for n, word in enumerate("一二三四五六七八九十", 1)},
+    "两": 2,
+}
+_NUMBER_WORD = re.compile(
+    rf"(?<![\w-])(?:{'|'.join(word for word in _SPELLED if word.isascii())})\b(?![ -](?:hundred|thousand))"
+    r"|(?<![一二三四五六七八九十百千万第周期])[一二三四五六七八九十两](?=[个天位人张份本台件次晚度])",
+    re.IGNORECASE,
+)
 # A number that is plainly an amount, a measure or a part of a date is no id.
 _MEASURED_BEFORE = re.compile(r"(?:[$€£¥￥]\s?|\d[.,/:-]|\b(?:size|since|in) |尺码|尺寸)$", re.I)
 _MEASURED_AFTER = re.compile(
@@ -109,6 +120,7 @@ class Field:
             ]
         if self.kind == "number":
             numbers = [(float(match[0].replace(",", "")), match) for match in _NUMBER.finditer(text)]
+            numbers = numbers or [(float(_SPELLED[match[0].lower()]), match) for match in _NUMBER_WORD.finditer(text)]
             whole = self.schema["type"] == "integer"
             return [
                 Found(int(n) if n.is_integer() else n, *m.span()) for n, m in numbers if n.is_integer() or not whole
@@ -182,6 +194,12 @@ class Offer:
     @property
     def names(self) -> set[str]:
         return {field.name for field in self.fields}
+
+    @property
+    def gist(self) -> str:
+        """The description's first sentence, without the opening that every description has."""
+        first_sentence = re.split(r"(?<=[.!?])\s|[。\n]", self.description.strip(), maxsplit=1)[0]
+        return _USE_WHEN.sub("", first_sentence)
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]

@@ -1,14 +1,16 @@
 """Fill a tool's arguments from the user's words, by their schema. Nothing is guessed: what is not found stays out."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from retinue.embedded.fields import Field, Found, Offer
-from retinue.embedded.grammar import Clause, clauses_of, is_filler, joined, yes_or_no
+from retinue.embedded.grammar import Clause, clauses_of, is_filler, is_negated, joined, proper_names, yes_or_no
 from retinue.embedded.reader import Reader
 
 CLAUSE_FLOOR = 0.42
+STATEMENT_MARGIN = 0.1
 ANSWER_MARGIN = 0.1
 LONGEST_ANSWERED_NAME = 80
 
@@ -50,7 +52,6 @@ def fill(reader: Reader, earlier: Draft, text: str, given: dict[str, Any] | None
             asked,
             text,
             is_bare=is_filler(rest),
-            spelled_any=bool(found.keys() & set(asked)),
         )
         drafts.append(Draft(offer, arguments | meant, asked))
     return drafts
@@ -71,7 +72,7 @@ def _spelled(earlier: Draft, text: str) -> tuple[dict[str, list[Any]], str]:
         later = fields[fields.index(each) + 1 :]
         rivals = [other for other in later if other.name not in earlier.arguments and other.spelled_in(text)]
         if not each.is_list and any(_overlap(found, other.spelled_in(text)) for other in rivals):
-            found = found[:1]  # Fields of one form, such as "from" and "to", take the values in order.
+            found = found[:1]  # Fields of one form, such as "from" and "to", take the values in turn.
         for one in found:
             text = f"{text[: one.start]}{' ' * (one.end - one.start)}{text[one.end :]}"
         if distinct := list(dict.fromkeys(one.value for one in found)):
@@ -112,14 +113,13 @@ def _meant(
     text: str,
     *,
     is_bare: bool,
-    spelled_any: bool,
 ) -> dict[str, Any]:
     """The values that only the meaning of a clause gives."""
     clauses = [clause for clause in clauses_of(text) if not clause.is_condition]
     values: dict[str, Any] = {}
     spent: dict[Clause, float] = {}
     for each in (each for each in fields if each.kind in ("flag", "choice")):
-        if found := _said(reader, each, clauses, each.name in asked):
+        if found := _said(reader, offer, each, clauses, each.name in asked):
             clause, value, nearness = found
             spent[clause] = nearness
             values[each.name] = [value] if each.is_list else value
@@ -129,20 +129,38 @@ def _meant(
         if stated:
             values[each.name] = joined([clause.text for clause in stated])
             spent |= dict.fromkeys(stated, 1.0)
-    name = next((each for each in fields if each.kind == "name" and each.name in asked), None)
+    names = [each for each in fields if each.kind == "name"]
     left = joined([clause.text for clause in clauses if clause not in spent])
-    if name and left and not (spelled_any and is_bare) and len(left) <= LONGEST_ANSWERED_NAME:
-        values[name.name] = [left] if name.is_list else left
+    answered = next((each for each in names if each.name in asked), None)
+    proper = proper_names(text)
+    if len(proper) == 1 and (answered or (len(names) == 1 and names[0].required)):
+        name, value = answered or names[0], proper[0]
+    elif answered and not is_bare and not is_filler(re.sub(r"\d", "", left)) and len(left) <= LONGEST_ANSWERED_NAME:
+        name, value = answered, left
+    else:
+        return values
+    values[name.name] = [value] if name.is_list else value
     return values
 
 
-def _said(reader: Reader, field: Field, clauses: list[Clause], was_asked: bool) -> tuple[Clause, Any, float] | None:
+def _said(
+    reader: Reader, offer: Offer, field: Field, clauses: list[Clause], was_asked: bool
+) -> tuple[Clause, Any, float] | None:
     found = []
     for clause in clauses:
         if field.kind == "flag" and was_asked and (bare := yes_or_no(clause.text)) is not None:
             found.append((clause, bare, 1.0))
+        elif field.kind == "flag" and not field.sayings and field.name.replace("_", " ") in clause.text.lower():
+            found.append((clause, not is_negated(clause.text.lower().partition(field.name.replace("_", " "))[0]), 0.0))
+        elif field.kind == "choice" and (value := reader.translated_choice(clause.text, field)) is not None:
+            found.append((clause, value, 1.0))
         elif not (field.kind == "flag" and clause.is_question) and (meant := reader.meaning(clause.text, field)):
-            found.append((clause, *meant))
+            # The request itself lies near every value that it could have, so it gives none unless one is needed.
+            is_prompted = was_asked or clause.is_cause or (field.required and field.kind == "choice")
+            if is_prompted or meant[1] + STATEMENT_MARGIN * (not clause.asks_for_something) > reader.nearness(
+                clause.text, offer
+            ):
+                found.append((clause, *meant))
     return max(found, key=lambda each: each[2], default=None)
 
 

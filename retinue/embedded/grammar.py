@@ -15,6 +15,7 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 _BREAK = _any_of(
     r"(?<=[?？])|[!！;；。，\n]+|[,.:：](?=\s|$)|,(?!\d{3})|\s[-–—]+\s",
+    r"(?=谢谢)|(?<=^[你您]好)(?![呀啊])|(?<=^hi) (?!there)|(?<=^hello) (?!there)",
     r"(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])",
     r"\b(?:and then|and also|and|but|also|then|plus)\b",
     r"然后|另外|顺便|并且|而且|还有(?!多|几|没)|但是|不过|再(?=帮|给|查|把|看)",
@@ -54,6 +55,11 @@ _FILLER = _any_of(
     r"\b(?:and|what|how|about|or|the|one|is|it'?s?|for|number|no|please|too|also|ok)\b",
     r"[那呢和与跟还有是的吧号啊]|[^A-Za-z\d\u3400-\u9fff]",
 )
+_PROPER_NAME = re.compile(r"\b(?:in|at|for|of|about|called|named) ([A-Z][a-z]+(?:[ -][A-Z][a-z]+){0,3})\b")
+_NO_PLACE_OR_PERSON = _any_of(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|today|tomorrow|celsius|fahrenheit|english|chinese",
+    r"(?:january|february|march|april|may|june|july|august|september|october|november|december)\b",
+)
 _YES = _any_of(
     r"y|yes|yeah|yep|yup|sure|ok|okay|correct|right|i have|it (?:has|did)", r"是的?|对的?|嗯|好的?|要|有|可以|确认"
 )
@@ -71,12 +77,16 @@ class Clause:
         return bool(_QUESTION.search(self.text))
 
     @property
+    def is_wish(self) -> bool:
+        return bool(_WISH.search(self.text))
+
+    @property
     def asks_for_something(self) -> bool:
-        """A question, a wish or an order, as against a statement."""
+        """A question, a wish or a command, as against a statement."""
         if self.is_cause or self.is_condition:
             return False
-        is_order = not HAN.search(self.text) and not _STATEMENT.match(self.text)
-        return self.is_question or is_order or bool(_WISH.search(self.text))
+        is_command = not HAN.search(self.text) and not _STATEMENT.match(self.text)
+        return self.is_question or is_command or self.is_wish
 
 
 def normal(text: str) -> str:
@@ -110,6 +120,11 @@ def rejoined(clauses: list[Clause]) -> str:
 
 def is_negated(text: str) -> bool:
     return bool(_NEGATION.search(text))
+
+
+def proper_names(text: str) -> list[str]:
+    """English marks a name with capitals, and "in" or "for" says that it is what the sentence is about."""
+    return [name for name in _PROPER_NAME.findall(text) if not _NO_PLACE_OR_PERSON.match(name)]
 
 
 def refers_back(text: str) -> bool:

@@ -49,7 +49,8 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
             calls = calls_of(reply, turn, offers)
             asked = [_asking(*made[:2]) for made in calls if made.result and made.result.status == "needs_more_input"]
             asked += _waiting(reply, offers)
-            if reply.text in REPLIES["drop"]:
+            result = read_result(reply.text)
+            if (result.message if result else reply.text) in REPLIES["drop"]:
                 open_questions.clear()
             for draft in (*(made.draft for made in calls), *asked):
                 open_questions.pop(draft.offer, None)
@@ -96,6 +97,8 @@ def _asking(draft: Draft, result: Result | None) -> Draft:
     """A question that does not say which fields it is about is taken to be about all that are empty."""
     named = result.data.get("missing") if result and isinstance(result.data, dict) else None
     asked = named if isinstance(named, list) else [name for name in draft.offer.names if name not in draft.arguments]
+    if result and isinstance(result.data, dict) and WAITING in result.data:
+        asked = [*asked, WAITING]
     return Draft(draft.offer, {name: value for name, value in draft.arguments.items() if name not in asked}, asked)
 
 

@@ -92,7 +92,8 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
             drafts = [d for each in reader.offers.values() if each.is_fallback for d in fill(reader, Draft(each), text)]
         if not drafts:
             phrase = small_talk.REPLIES[talk] if talk else small_talk.UNSURE
-            return answer(Result.ask(phrase.say(language, examples=suggestions(reader.choices, language)).strip()))
+            said_back = phrase.say(language, examples=suggestions(reader.choices, language)).strip()
+            return answer(Result.success(said_back) if talk == "drop" else Result.ask(said_back))
         lookups = [[_call(each) for each in lookups_for(draft, reader.offers, text)] for draft in drafts]
         if any(lookups):
             notes = [

@@ -5,12 +5,13 @@ from typing import Any
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined, yes_or_no
-from retinue.embedded.history import History
+from retinue.embedded.history import WAITING, History
 from retinue.embedded.reader import Reader
-from retinue.embedded.requests import distinct, filled, ids_of, is_only_ids, requests_in
+from retinue.embedded.requests import Request, distinct, filled, ids_of, is_a_detail, is_only_ids, requests_in
 
 INTERRUPTION_FLOOR = 0.55
 ASKER_ADVANTAGE = 0.1
+THEN_ANSWERED = "\n→ "
 
 
 def plan(reader: Reader, history: History, text: str) -> list[Draft]:
@@ -20,7 +21,7 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
         return drafts
     if history.last_calls and is_only_ids(last := history.last_calls[-1].offer, text):  # "And 1234?"
         return fill(reader, Draft(last), text)
-    if len(requests := requests_in(reader, clauses)) > 1:
+    if len(requests := requests_in(reader, clauses)) > 1 and _reads_better_apart(reader, text, requests):
         return filled(reader, requests, text)
     offer = reader.wanted(*_telling(reader, text, clauses))
     return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text) if offer else []
@@ -28,12 +29,17 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
 
 def plan_inside(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
     """For a sub-agent, whose caller has already decided that the request belongs here."""
-    clauses = clauses_of(text)
     earlier = history.questions[-1] if history.questions else None
+    told, _, text = text.rpartition(THEN_ANSWERED)
+    if told and not earlier and (drafts := plan_inside(reader, history, told, given)):
+        earlier = Draft(drafts[0].offer, drafts[0].arguments, [field.name for field in drafts[0].missing[:1]])
+    clauses = clauses_of(text)
+    if _drops(reader, clauses):
+        return []
     if earlier and not any(_is_other_request(reader, earlier, clause) for clause in clauses):
         return fill(reader, earlier, text, given)
     requests = requests_in(reader, clauses) if len(reader.choices) > 1 else []
-    # Tools that share an argument work on one thing, and "cancel it and refund me" is then one request, not two.
+    # Tools that share an argument work on one thing, and "stop it and undo it" is then one request, not two.
     if len(requests) > 1 and (
         requests[0].offer.can_be_final or not set.intersection(*(r.offer.names for r in requests))
     ):
@@ -51,9 +57,25 @@ def unblocked_by(history: History, offer: Offer) -> list[Draft]:
     return [Draft(draft.offer, draft.arguments) for draft in asking if _asks_for(draft, offer)]
 
 
+def _drops(reader: Reader, clauses: list[Clause]) -> bool:
+    """The user lets the matter go, and asks for nothing else."""
+    kinds = [reader.small_talk(clause.text) for clause in clauses]
+    return "drop" in kinds and not any(clause.asks_for_something and reader.wanted(clause.text) for clause in clauses)
+
+
+def _reads_better_apart(reader: Reader, text: str, requests: list[Request]) -> bool:
+    """The halves of "turn off the kitchen and bedroom lights" each fit their tools worse than the whole fits one."""
+    whole = reader.nearest(text)
+    floor = min(INTERRUPTION_FLOOR, reader.nearness(text, whole) - ASKER_ADVANTAGE) if whole else 0
+    parts = [max(reader.nearness(clause.text, each.offer) for clause in each.clauses) for each in requests]
+    return min(parts) >= floor or all(each.offer.ids_in(each.text) for each in requests)
+
+
 def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
-    """The whole message, and again the parts of it that ask for something."""
-    return [text, *(clause.text for clause in clauses if clause.asks_for_something and reader.wanted(clause.text))]
+    """The message without its greetings and thanks, and again the parts of it that ask for something."""
+    meant = [clause for clause in clauses if not reader.small_talk(clause.text)]
+    whole = rejoined(meant) if 0 < len(meant) < len(clauses) else text
+    return [whole, *(clause.text for clause in meant if clause.asks_for_something and reader.wanted(clause.text))]
 
 
 def _asks_for(question: Draft, offer: Offer) -> bool:
@@ -73,9 +95,13 @@ def _as_detour(reader: Reader, history: History, text: str) -> list[Draft]:
 
 def _as_answer(reader: Reader, history: History, text: str, clauses: list[Clause]) -> list[Draft]:
     """The calls that take the message to whoever asked, and those for anything else that it asks."""
-    if not history.questions or any(reader.small_talk(clause.text) == "drop" for clause in clauses):
+    if not history.questions:
         return []
     asker = history.questions[-1]
+    if _drops(reader, clauses):
+        # A sub-agent is told, or it would take the next request for the answer to its question.
+        tellable = asker.offer.can_be_final and "request" in asker.offer.names and not asker.missing
+        return [Draft(asker.offer, asker.arguments | {"request": text})] if tellable else []
     others = [clause for clause in clauses if _is_other_request(reader, asker, clause)]
     answer = [
         c for c in clauses if c not in others and (yes_or_no(c.text) is not None or not reader.small_talk(c.text))
@@ -88,9 +114,17 @@ def _as_answer(reader: Reader, history: History, text: str, clauses: list[Clause
     said = rejoined(answer) if others else text
     if (others or not history.just_asked) and not _answers_unprompted(reader, asker, said, alone=not others):
         return []
-    drafts = [draft for question in history.questions for draft in fill(reader, question, said)]
+    drafts = [_retold(question, draft) for question in history.questions for draft in fill(reader, question, said)]
     drafts = [Draft(asker.offer, arguments) for arguments in distinct([draft.arguments for draft in drafts])]
     return drafts + filled(reader, requests_in(reader, others), text, drafts)
+
+
+def _retold(question: Draft, answered: Draft) -> Draft:
+    """A sub-agent that asked for a missing argument may have no memory, so it gets the exchange so far."""
+    if WAITING not in question.asked or "request" not in question.arguments:
+        return answered
+    request = f"{question.arguments['request']}{THEN_ANSWERED}{answered.arguments['request']}"
+    return Draft(answered.offer, answered.arguments | {"request": request})
 
 
 def _answers_unprompted(reader: Reader, asker: Draft, text: str, *, alone: bool) -> bool:
@@ -116,6 +150,8 @@ def _is_other_request(reader: Reader, asker: Draft, clause: Clause) -> bool:
         return False
     if clause.is_question:
         return True
+    if not asker.offer.of_kind("pattern") and is_a_detail(reader, clause, offer):
+        return False
     ids = {str(found.value) for found in asker.offer.ids_in(clause.text)}
     known = {str(value) for value in ids_of(asker, asker.offer).values()}
     near = reader.nearness(clause.text, offer)

@@ -11,14 +11,19 @@ from retinue.embedded.grammar import is_negated
 from retinue.embedded.matcher import Matcher
 from retinue.embedded.small_talk import SMALL_TALK
 from retinue.nodes.bound_model import NO_TOOL
+from retinue.nodes.language import HAN
 
 # The more examples a tool has, the nearer one of them lies to any text by chance.
 SURE_WITH_ONE_EXAMPLE = 0.17
 SURE_PER_DOUBLING = 0.025
+SURE_BESIDE_OUT_OF_SCOPE = 0.3
 SMALL_TALK_FLOOR = 0.5
 CHOICE_FLOOR = 0.36
 CHOICE_MARGIN = 0.04
 FLAG_FLOOR = 0.5
+TRANSLATION_FLOOR = 0.8
+TRANSLATION_MARGIN = 0.08
+CHARS_TRANSLATED = 40
 
 
 class Reader:
@@ -27,10 +32,11 @@ class Reader:
         lookups = {field.found_by["tool"] for offer in offers for field in offer.fields if field.found_by}
         self.choices = [offer for offer in self.offers.values() if not offer.is_fallback and offer.name not in lookups]
         """What a user can ask for, as against what only serves another tool."""
+        self._encoder = encoder
         self._no_tool = [offer for offer in offers if offer.name == NO_TOOL]
         groups: dict[Hashable, list[str]] = dict(SMALL_TALK.items())
         for offer in offers:
-            groups[offer] = [*offer.examples, *filter(None, [_gist(offer.description)])]
+            groups[offer] = [*offer.examples, *filter(None, [offer.gist])]
             if not offer.examples:
                 groups[offer].append(offer.name.replace("_", " "))
             groups |= {field: field.examples for field in offer.of_kind("clause")}
@@ -40,19 +46,21 @@ class Reader:
                         groups.setdefault((field, value, field.kind == "flag" and is_negated(saying)), []).append(
                             saying
                         )
-        self._scores = Matcher(encoder, groups).scores
+        self._scores = Matcher(encoder, groups, [*SMALL_TALK, *self.choices, *self._no_tool]).scores
 
     def nearness(self, text: str, to: Offer | Field) -> float:
-        return self._scores(text)[to]
+        return self._scores(text).nearness[to]
 
     def nearest(self, *texts: str, among: Sequence[Offer] | None = None) -> Offer | None:
         """The offer that the texts lie nearest to, however far that is."""
         offers = self.choices if among is None else among
-        return max(offers, key=lambda offer: sum(self.nearness(text, offer) for text in texts), default=None)
+        return max(offers, key=lambda offer: sum(self._scores(text).rank[offer] for text in texts), default=None)
 
     def wanted(self, *texts: str) -> Offer | None:
         """The nearest offer, if one of the texts is near enough to it to act on."""
-        offer = self.nearest(*texts, among=[*self.choices, *self._no_tool])
+        # A bare number may be anything, but an id with letters or a # in it is meant for a tool.
+        has_id = any(not str(found.value).isdigit() for offer in self.choices for found in offer.ids_in(texts[0]))
+        offer = self.nearest(*texts, among=self.choices if has_id else [*self.choices, *self._no_tool])
         return offer if offer in self.choices and offer and any(self._is_sure(text, offer) for text in texts) else None
 
     def is_out_of_scope(self, text: str) -> bool:
@@ -60,10 +68,10 @@ class Reader:
         return offer is not None and offer in self._no_tool and self._is_sure(text, offer)
 
     def small_talk(self, text: str) -> str | None:
-        scores = self._scores(text)
-        kind = max(SMALL_TALK, key=scores.__getitem__)
-        rivals = [score for label, score in scores.items() if isinstance(label, Offer | Field)]
-        return kind if scores[kind] >= max([SMALL_TALK_FLOOR, *rivals]) else None
+        nearness, rank = self._scores(text)
+        kind = max(rank, key=rank.__getitem__)
+        as_a_field = [near for label, near in nearness.items() if isinstance(label, Field)]
+        return kind if isinstance(kind, str) and nearness[kind] >= max([SMALL_TALK_FLOOR, *as_a_field]) else None
 
     def meaning(self, text: str, field: Field) -> tuple[Any, float] | None:
         """The value of a choice or a flag that the text says, and how near it is.
@@ -71,7 +79,7 @@ class Reader:
         Vectors barely tell "it came" from "it never came", so a flag is compared only with sayings of its own polarity.
         """
         polarity = field.kind == "flag" and is_negated(text)
-        scores = self._scores(text)
+        scores = self._scores(text).nearness
         ranked = [
             (value, scores[field, value, polarity]) for value, _ in field.sayings if (field, value, polarity) in scores
         ]
@@ -81,16 +89,20 @@ class Reader:
             return None
         return ranked[0]
 
+    def translated_choice(self, text: str, field: Field) -> Any:
+        """The choice that a few characters of a Chinese text mean, where the schema names its values in English."""
+        runs = re.findall(f"{HAN.pattern}+", text[:CHARS_TRANSLATED])
+        spans = [run[at : at + size] for run in runs for size in (2, 3) for at in range(max(1, len(run) - size + 1))]
+        if not spans or all(any(map(HAN.search, said)) for _, said in field.sayings):
+            return None
+        names = self._encoder.encode([said[0] for _, said in field.sayings])
+        best = (self._encoder.encode(spans) @ names.T).max(axis=0)
+        first, *others = sorted(best, reverse=True)
+        is_clear = first >= max([TRANSLATION_FLOOR, *(each + TRANSLATION_MARGIN for each in others)])
+        return field.sayings[int(best.argmax())][0] if is_clear else None
+
     def _is_sure(self, text: str, offer: Offer) -> bool:
         floor = SURE_WITH_ONE_EXAMPLE + SURE_PER_DOUBLING * math.log2(1 + len(offer.examples))
+        if self._no_tool:
+            floor = min(floor, SURE_BESIDE_OUT_OF_SCOPE)
         return self.nearness(text, offer) >= floor and not self.small_talk(text)
-
-
-def _gist(description: str) -> str:
-    first_sentence = re.split(r"(?<=[.!?])\s|[。\n]", description.strip(), maxsplit=1)[0]
-    return re.sub(
-        r"^use (?:this |it )?(?:when|for|to|if) (?:the \w+ (?:asks|wants) (?:about |for |to )?)?",
-        "",
-        first_sentence,
-        flags=re.I,
-    )

@@ -1,5 +1,6 @@
 """Split a message into its separate requests, and fill a call for each."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -7,8 +8,11 @@ from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, is_filler, rejoined
 from retinue.embedded.reader import Reader
+from retinue.nodes.language import estimate_tokens
 
 SAME_REQUEST_MARGIN = 0.1
+DETAIL_TOKENS = 5
+TERSE_REQUEST_FLOOR = 0.75
 FURTHER_REQUEST_FLOOR = 0.45
 
 
@@ -70,6 +74,15 @@ def is_only_ids(offer: Offer, text: str) -> bool:
     return bool(ids) and is_filler(text)
 
 
+def is_a_detail(reader: Reader, clause: Clause, offer: Offer) -> bool:
+    """A label and its number, or a name, such as "room 412" or "New York", which only seems to ask for `offer`."""
+    if clause.is_question or clause.is_wish or estimate_tokens(re.sub(r"\d", "", clause.text)) > DETAIL_TOKENS:
+        return False
+    only_gives_a_value = any(each.required for each in offer.of_kind("pattern"))
+    is_terse_request = reader.nearness(clause.text, offer) >= TERSE_REQUEST_FLOOR and not only_gives_a_value
+    return not is_terse_request and (clause.text.istitle() or bool(re.search(r"\d", clause.text)))
+
+
 def distinct(values: list[Any]) -> list[Any]:
     return [value for index, value in enumerate(values) if value not in values[:index]]
 
@@ -79,14 +92,18 @@ def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: lis
     if offer is None or len(clauses) == 1:
         return offer
     is_clear = reader.nearness(clause.text, offer) >= FURTHER_REQUEST_FLOOR
+    # A request with no id of its own may hold any number as a detail.
+    if current and not current.offer.of_kind("pattern") and is_a_detail(reader, clause, offer):
+        return None
     if is_clear and any(each.required and each.spelled_in(clause.text) for each in offer.of_kind("pattern")):
         return offer
     if is_only_ids(offer, clause.text):
         return None
     own = {str(found.value) for found in offer.ids_in(clause.text)}
     elsewhere = {str(found.value) for other in clauses if other is not clause for found in offer.ids_in(other.text)}
-    # Ids of one kind have one length. A postcode after an order's number is no second order.
-    if is_clear and {len(each) for each in own} & {len(each) for each in elsewhere - own}:
+    # Ids of one kind have one length. A number of another length is no second id.
+    stands_alone = is_clear or (clause.asks_for_something and not is_a_detail(reader, clause, offer))
+    if stands_alone and {len(each) for each in own} & {len(each) for each in elsewhere - own}:
         return offer
     if not clause.asks_for_something or current is None:
         return offer if clause.asks_for_something else None

@@ -6,7 +6,7 @@ SMALL_TALK = {
     "greeting": [
         *("hello", "hi", "hey there", "hi there", "good morning", "good evening", "is anyone there", "how are you"),
         *("how's it going", "what's up", "good afternoon"),
-        *("你好", "您好", "嗨", "哈喽", "在吗", "有人吗", "早上好", "晚上好", "你好呀"),
+        *("你好", "您好", "嗨", "哈喽", "在吗", "在不在", "有人吗", "早上好", "晚上好", "你好呀"),
     ],
     "help": [
         *("what can you do", "who are you", "help", "can you help me", "I have a question", "are you a bot"),

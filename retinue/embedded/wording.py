@@ -34,7 +34,7 @@ def question_for(field: Field, language: Language) -> str:
 def suggestions(offers: Sequence[Offer], language: Language) -> str:
     """One example for each tool. One with a number in it would be a figure that nothing supports."""
     plain = [
-        [each for each in (*offer.examples, offer.description) if not re.search(r"[\d@]", each)] or [offer.name]
+        [each for each in (*offer.examples, offer.gist) if not re.search(r"[\d@]", each)] or [offer.name]
         for offer in offers[:OFFERS_SHOWN]
     ]
     return "\n".join(f"- {_in_language(examples, language)}" for examples in plain)

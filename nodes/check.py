@@ -11,7 +11,7 @@ from retinue.nodes import actions, phrases, prompts, so_far
 from retinue.nodes.bound_model import BoundModel, ReadsHints
 from retinue.nodes.calls import CONDENSABLE_CHARS, answer, fault, result_in
 from retinue.nodes.errors import StoreError
-from retinue.nodes.guards.answers import hollow, is_stock_refusal
+from retinue.nodes.guards.answers import hollow, is_markup, is_stock_refusal
 from retinue.nodes.guards.arguments import MisfitError
 from retinue.nodes.guards.grounding import ungrounded
 from retinue.nodes.guards.output import fit_output, read_answer
@@ -65,6 +65,8 @@ def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome
     by_model = draft["kind"] == "value"
     if by_model and is_stock_refusal(draft["content"]):
         raise RejectedError("answer", phrases.STOCK_REFUSAL.say(language))
+    if by_model and is_markup(draft["content"]):
+        raise RejectedError("answer", phrases.MARKUP.say(language))
     try:
         written = read_answer(draft["content"], declared.output if by_model else None)
         if flaw := hollow(written, declared.min_length):

@@ -10,6 +10,7 @@ from langgraph.types import Command
 
 from retinue.nodes import gate, phrases, prompts, so_far
 from retinue.nodes.errors import ModelError, StoreError
+from retinue.nodes.guards.answers import is_markup
 from retinue.nodes.guards.grounding import ungrounded
 from retinue.nodes.model_call import OverBudgetError, ask_model
 from retinue.nodes.phrases import Phrase
@@ -91,8 +92,8 @@ async def _decide(step: Step, progress: Progress, messages: list[AnyMessage], ev
             progress["unreadable"] = reply.unreadable
             return reply.message
         text = str(reply.message.text)
-        if not text.strip():
-            step.record_guard("answer", "The reply was empty.")
+        if not text.strip() or is_markup(text):
+            step.record_guard("answer", f"The reply was empty, or markup: {text}")
             return _what_is_known(step, messages, phrases.NO_REPLY, only_if_alone=True)
         figures = (
             ungrounded(text, [*evidence, step.agent.instructed_figures]) if step.agent.is_checked(messages) else []

@@ -1,4 +1,4 @@
-"""An answer must say something: not nothing, not too little, and not a stock refusal."""
+"""An answer must say something: not nothing, not too little, not markup, and not a stock refusal."""
 
 import re
 
@@ -25,11 +25,17 @@ _REFUSAL_IN_CHINESE = r"""
 _NO_REASON_FOLLOWS = r"\s*(?:[.!。！]|$|[,，;；]\s*(?:please|sorry|请|建议|抱歉))"
 _REFUSAL = re.compile(rf"(?:{_REFUSAL_IN_ENGLISH}|{_REFUSAL_IN_CHINESE}){_NO_REASON_FOLLOWS}", re.VERBOSE)
 _LONGEST_REFUSAL = 240
+_MARKUP = re.compile(r"^\s*</?tool_(?:call|response)>", re.MULTILINE)
 
 
 def is_stock_refusal(message: str) -> bool:
     text = " ".join(message.lower().replace("’", "'").split())
     return len(text) <= _LONGEST_REFUSAL and not re.search(r"\d", text) and bool(_REFUSAL.match(text))
+
+
+def is_markup(message: str) -> bool:
+    """A chat template's own tags: a call that the server could not parse, or a tool's result, copied or made up."""
+    return bool(_MARKUP.search(message))
 
 
 def hollow(result: Result, min_length: int) -> Phrase | None:

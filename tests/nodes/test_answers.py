@@ -69,6 +69,7 @@ def test_a_question_or_a_failure_needs_no_output_data(run, result):
     [
         (" \n", "empty"),
         (Result.success(""), "empty"),
+        ('I will look.\n<tool_call>\n{"name": "lookup", "argu', "markup"),
         ("对不起，我无法完成", "refusal"),
         ("抱歉，我无法完成这个任务，请稍后再试。", "refusal"),
         ("I'm sorry, but I can't help with that.", "refusal"),
@@ -104,6 +105,7 @@ def test_a_subagents_own_checks_fail_an_answer(run):
     assert delegated(run, worker("Wait.", checks=[lambda result: 1 / 0]))[0].status == "failed"
 
 
-def test_an_empty_reply_from_the_supervisor_is_replaced(run):
-    assert reply(run(team([worker("Shipped.")], ask(), ""), says("Go."), on())) == "Shipped."
-    assert "换一种说法" in reply(run(team([], ""), says("你好"), on()))
+@pytest.mark.parametrize("text", ["", f"<tool_response>\n{GOOD.to_json()}\n</tool_response>"], ids=["empty", "markup"])
+def test_a_reply_with_no_words_for_the_user_is_replaced(run, text):
+    assert reply(run(team([worker("Shipped.")], ask(), text), says("Go."), on())) == "Shipped."
+    assert "换一种说法" in reply(run(team([], text), says("你好"), on()))

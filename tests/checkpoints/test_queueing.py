@@ -58,15 +58,25 @@ def test_eight_processes_that_share_50_threads_lose_nothing(database_url):
 
 
 def test_a_worker_that_waits_goes_before_the_holders_next_turn(open_store, monkeypatch):
-    busy, patient, waits = open_store(), open_store(), threading.Event()
-    try_lock = patient.retinue_records.try_lock
-    monkeypatch.setattr(patient.retinue_records, "try_lock", lambda thread: try_lock(thread) or waits.set())
+    busy, slow, waits, third_tried = open_store(), open_store(), threading.Event(), threading.Event()
+
+    def when_refused(store, then):
+        try_lock = store.retinue_records.try_lock
+        monkeypatch.setattr(store.retinue_records, "try_lock", lambda thread: try_lock(thread) or then())
+
+    def look_away():
+        waits.set()
+        third_tried.wait(60)
+
+    when_refused(slow, look_away)
+    when_refused(busy, third_tried.set)
     graph = desk(busy)
     with ThreadPoolExecutor() as pool:
         with turn_in_progress(busy):
-            pool.submit(desk(patient).invoke, says("second"), on())
+            pool.submit(desk(slow).invoke, says("second"), on())
             assert waits.wait(60)
         graph.invoke(says("third"), on())
+        third_tried.set()
     assert heard(graph) == ["first", "second", "third"]
 
 

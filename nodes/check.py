@@ -71,6 +71,8 @@ def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome
         written = read_answer(draft["content"], declared.output if by_model else None)
         if flaw := hollow(written, declared.min_length):
             raise RejectedError("answer", flaw.say(language))
+        if by_model and written.data == {"outcome": "cancelled"}:  # Only the engine cancels. This is from its memory.
+            raise RejectedError("answer", phrases.STALE.say(language), prompts.STALE)
         # What a tool returned and the engine then cut may have lost fields.
         result = written if written.truncated and not by_model else _fitted(step, written, declared)
     except MisfitError as error:

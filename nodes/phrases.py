@@ -29,6 +29,7 @@ BAD_ANSWER = Phrase("{name} gave no usable answer: {cause}", "{name} 没有给�
 EMPTY = Phrase("the answer was empty.", "答复为空。")
 TOO_SHORT = Phrase("the answer was shorter than its minimum length.", "答复短于最低长度。")
 STOCK_REFUSAL = Phrase("the answer was a stock refusal.", "答复只是一句拒绝的套话。")
+STALE = Phrase("it repeated the result of an earlier call.", "它只是重复了之前某次调用的结果。")
 MARKUP = Phrase("the answer was tool-call markup.", "答复只是工具调用的标记。")
 UNSUPPORTED = Phrase("it held a figure that nothing supports.", "其中的数字没有依据。")
 UNCONFIRMED = Phrase("I could not confirm that.", "这一点我无法确认。")

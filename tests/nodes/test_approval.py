@@ -128,6 +128,13 @@ def test_a_messages_text_approves_nothing(run):
     assert (reply(run(graph, says("Yes, approve."), on())), paid) == ("Nothing was paid.", [])
 
 
+def test_a_subagent_cannot_answer_with_the_cancellation_that_it_remembers(run):
+    steps = [call("refund", amount=25), lambda request: request.messages[-2].text, call("refund", amount=40)]
+    graph = team([worker(*steps, tools=[refund_tool([], approval=True)], memory=True)], ask(final=True), repeat=True)
+    run(graph, SAID, on())
+    assert [each["args"] for each in pending(run(graph, says("Only the $40."), on()))] == [{"amount": 40}]
+
+
 def test_a_preview_words_the_approval_or_answers_in_the_actions_place(run):
     def preview(amount):
         return f"Pay ${amount:.2f}" if amount < 30 else Result.failed("Too much.")

@@ -1,13 +1,30 @@
 """A shop's records, in the shape that `retinue shop export` writes."""
 
+import re
 import unicodedata
 from datetime import date, datetime
 from decimal import Decimal
 from string import ascii_uppercase
 from typing import Annotated, Literal
 
+from dateutil.parser import parse as parse_date
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
+
+def _read_day(value: object) -> object:
+    """Any spelling that can mean only one day. The two defaults differ, which shows up a part that is missing."""
+    if not isinstance(value, str):
+        return value
+    text = re.sub(r"[年月]", "-", value.strip()).removesuffix("日")
+    year_first = bool(re.match(r"\d{4}", text))
+    tries = ((False, datetime(2000, 1, 1)), (not year_first, datetime(2004, 3, 3)))
+    days = {parse_date(text, dayfirst=day_first, default=default).date() for day_first, default in tries}
+    if len(days) > 1:
+        raise ValueError("it could mean more than one day, so write it as YYYY-MM-DD")
+    return days.pop()
+
+
+Day = Annotated[date, BeforeValidator(_read_day)]
 # JSON has no decimal type. A float prints any amount of up to 15 digits exactly as it was, and is never computed with.
 Money = Annotated[Decimal, Field(max_digits=14, decimal_places=2), PlainSerializer(float, when_used="json")]
 Price = Annotated[Money, Field(ge=0)]
@@ -91,7 +108,7 @@ class Item(Record):
 
 
 class TrackingEvent(Record):
-    day: date
+    day: Day
     status: Literal["picked up", "in transit", "out for delivery", "delivered"]
     place: str
 
@@ -100,7 +117,7 @@ class Fulfillment(Record):
     tracking_id: list[str]
     item_ids: list[str]
     carrier: str | None = None
-    expected_on: date | None = None
+    expected_on: Day | None = None
     events: list[TrackingEvent] = []
     translations: Translations | None = None
 
@@ -119,7 +136,7 @@ class Order(Record):
     status: Annotated[Status, _AnyCase]
     fulfillments: list[Fulfillment]
     payment_history: list[Payment]
-    placed_on: date | None = None
+    placed_on: Day | None = None
     cancel_reason: str | None = None
     return_items: list[str] | None = None
     return_payment_method_id: str | None = None

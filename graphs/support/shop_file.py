@@ -37,7 +37,7 @@ def read_shop(path: Path) -> ShopData:
         cause = f"{where}: {first['msg']}{found}"
     except RecursionError:
         cause = "it is nested too deeply to be a shop"
-    except ValueError as error:
+    except (ValueError, OverflowError) as error:
         cause = str(error)
     raise InputError(f"Nothing was imported from {path}: {cause}. Correct the file and import it again.")
 

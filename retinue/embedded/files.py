@@ -1,5 +1,6 @@
 """Where the embedding model's files come from."""
 
+import warnings
 from pathlib import Path
 
 from retinue.nodes.errors import ModelSetupError, one_line
@@ -20,7 +21,9 @@ def model_folder(source: str) -> Path:
 
 
 def _from_hub(name: str) -> Path:
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "IProgress not found")  # In Jupyter the progress bar is then plain text.
+        from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
     try:
         cached = try_to_load_from_cache(name, FILES[-1])

@@ -1,6 +1,8 @@
 """The shop's rules, through the whole graph on the demo shop. The model is scripted."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 
@@ -142,3 +144,16 @@ def test_two_threads_that_race_for_one_gift_card_cannot_both_win(database_url):
     ]
     assert sorted("does not cover" in each for each in race(desk, *calls)) == [False, True]
     assert balance(desk.export()) in (8, 15.5)
+
+
+def test_the_manuals_own_order_system_takes_a_refund_once(desk):
+    page = (Path(__file__).parents[3] / "docs" / "support.md").read_text(encoding="utf-8")
+    example = {}
+    exec(re.search(r"```python\n(.*?)```", page, re.DOTALL)[1], example)
+    own = Desk(example["OurShop"]({"demo": desk.shop.account("demo")}))
+    refund = {"order_id": "9527", "reason": "late"}
+    assert pending(own.start("request_refund", refund, user="demo"))
+    assert own.shop.accounts["demo"].order("9527").status == "shipped"
+    own.graph.invoke(decides("approve"), on("t", "demo"))
+    assert own.shop.accounts["demo"].order("9527").status == "refund requested"
+    assert "once" in own.asks("request_refund", refund, user="demo")

@@ -73,3 +73,19 @@ def test_a_bad_record_is_named_and_nothing_changes(terminal, shop, old, new, nam
 def test_a_file_that_is_no_shop_is_refused(terminal, text, cause):
     assert cause in terminal.error("shop", "import", saved(text))
     assert "cannot be read" in terminal.error("shop", "import", "absent.json")
+
+
+@pytest.mark.parametrize(
+    "day", ["25/06/2026", "06/25/2026", "25.6.2026", "2026/6/25", "June 25, 2026", "2026年6月25日"]
+)
+def test_a_date_that_can_mean_one_day_only_is_read(terminal, shop, day):
+    shop["orders"]["9528"]["placed_on"] = day
+    terminal.out("shop", "import", saved(shop))
+    assert terminal.json("shop", "export")["orders"]["9528"]["placed_on"] == "2026-06-25"
+
+
+@pytest.mark.parametrize("day", ["05/06/2026", "June 2026"])
+def test_an_ambiguous_date_is_named(terminal, shop, day):
+    shop["orders"]["9528"]["placed_on"] = day
+    error = terminal.error("shop", "import", saved(shop))
+    assert "9528 → placed_on" in error and "YYYY-MM-DD" in error

@@ -1,0 +1,20 @@
+"""The Python in the README and the manual runs."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+BLOCKS = [
+    pytest.param(code, id=f"{page.name}-{number}", marks=[pytest.mark.slow] if "default_model()" in code else [])
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for number, code in enumerate(re.findall(r"```python\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL))
+]
+
+
+@pytest.mark.parametrize("code", BLOCKS)
+def test_an_example_runs(code, capsys):
+    exec(code, {"__name__": "example"})
+    if "print(" in code:
+        assert "9527" in capsys.readouterr().out

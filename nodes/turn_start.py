@@ -48,6 +48,7 @@ async def start_turn(step: Step, state: State) -> tuple[dict[str, Any], list[Any
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
     trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
     given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
+    given.append(figures_only(step.user or ""))
     update: dict[str, Any] = {
         "turn": step.turn,
         "progress": fresh_progress(),

@@ -12,6 +12,7 @@ _COUNTRIES = {
         for name in ("China", "Canada", "Australia", "India", "Germany", "France", "Japan", "Singapore")
     },
 }
+_WITHOUT_STATES = ("UK", "Germany", "France", "Singapore")
 _LEAD_IN = re.compile(
     r"^.*(?:\b(?:to|is|be|at|it's)\b:?|address\s*:)\s+(?=\S*\d|(?:flat|apt|apartment|suite|unit|room)\b)", re.I | re.S
 )
@@ -35,7 +36,8 @@ _OWN_PROVINCE = ("北京", "上海", "天津", "重庆")
 def split_address(text: str) -> dict[str, str]:
     in_chinese = re.search(r"[\u4e00-\u9fff]", text)
     fields = _chinese(text) if in_chinese else _english(text)
-    return {name: value.strip() for name, value in fields.items() if value and value.strip()}
+    found = {name: value.strip() for name, value in fields.items() if value and value.strip()}
+    return {"state": ""} | found if found.get("country") in _WITHOUT_STATES else found
 
 
 def _chinese(text: str) -> dict[str, str]:

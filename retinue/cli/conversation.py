@@ -47,6 +47,10 @@ def check_message(text: str) -> None:
         raise InputError(f"The message has {len(text):,} characters, and the limit is {limit:,}. Send it in parts.")
 
 
+def nothing_waits(thread: str) -> InputError:
+    return InputError(f"Nothing waits for approval on thread {thread}. See: retinue trace {thread}")
+
+
 class Conversation:
     def __init__(self, graph: ThreadGraph, thread: str, user: str | None) -> None:
         self.graph, self.thread = graph, thread
@@ -74,7 +78,7 @@ class Conversation:
     def decide(self, decision: dict[str, Any]) -> Answer:
         """Settle what the person has seen. An approval that came up since is shown, not settled."""
         if not (waiting := self._waiting()):
-            raise InputError(f"Nothing waits for approval on thread {self.thread}. See: retinue trace {self.thread}")
+            raise nothing_waits(self.thread)
         seen = {key: {"decisions": [decision] * len(actions)} for key, actions in waiting.items() if key in self._shown}
         if seen:
             self.graph.invoke(Command(resume=seen), self._config)

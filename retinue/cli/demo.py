@@ -7,10 +7,9 @@ from tempfile import TemporaryDirectory
 from retinue.applications import load
 from retinue.checkpoints.saver import open_checkpointer
 from retinue.cli.conversation import Conversation
-from retinue.cli.output import remark, show
+from retinue.cli.graphs import say_which_model
+from retinue.cli.output import show
 from retinue.cli.talking import chat
-from retinue.models import describe_model
-from retinue.settings import read_settings
 
 CONVERSATIONS = [
     ["订单编号 9527 现在到哪里了？"],
@@ -26,7 +25,7 @@ CONVERSATIONS = [
 
 
 def play() -> None:
-    remark(f"Model: {describe_model(read_settings())}")
+    say_which_model("support")
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         open_checkpointer(Path(folder, "threads.db")) as store,

@@ -15,12 +15,10 @@ from rich.progress import track
 from rich.table import Table
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.graphs import DEFAULT_APP, graph_named
-from retinue.cli.output import remark, show
-from retinue.models import describe_model
+from retinue.cli.graphs import DEFAULT_APP, graph_named, say_which_model
+from retinue.cli.output import show
 from retinue.nodes.errors import InputError, one_line
 from retinue.nodes.plain_json import dumps
-from retinue.settings import read_settings
 
 MAX_BYTES = 20_000_000
 NONE = "(none)"
@@ -48,7 +46,7 @@ def evaluate(path: Path, app: str | None, as_json: bool) -> None:
         graph = graph_named(app or DEFAULT_APP, None).copy({"checkpointer": None})
         agents = [name for name, _ in graph.get_subgraphs()]
         cases = read_cases(path, agents)
-        remark(f"Model: the one that {app} sets" if ":" in (app or "") else f"Model: {describe_model(read_settings())}")
+        say_which_model(app or DEFAULT_APP)
         for case in track(cases, "Asking", console=Console(stderr=True)):
             case.chosen = first_choice(graph, case.text, agents)
     misses = [case for case in cases if not case.is_right]

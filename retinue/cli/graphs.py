@@ -7,7 +7,10 @@ from pathlib import Path
 from retinue.applications import load
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.thread_graph import ThreadGraph
+from retinue.cli.output import remark
+from retinue.models import describe_model
 from retinue.nodes.errors import InputError, RetinueError, one_line
+from retinue.settings import read_settings
 
 DEFAULT_APP = "support"
 
@@ -31,3 +34,7 @@ def graph_named(app: str, store: ThreadStore | None) -> ThreadGraph:
     if not isinstance(graph, ThreadGraph):
         raise InputError(f"--app {app} is no Retinue graph. Name what supervisor() returned, or a function that does.")
     return graph if graph.checkpointer else graph.copy({"checkpointer": store})
+
+
+def say_which_model(app: str) -> None:
+    remark(f"Model: the one that {app} sets" if ":" in app else f"Model: {describe_model(read_settings())}")

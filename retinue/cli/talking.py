@@ -7,11 +7,10 @@ from contextlib import redirect_stdout, suppress
 from typing import Any
 
 from retinue.checkpoints.saver import open_checkpointer
-from retinue.cli.conversation import Answer, Conversation, check_message
-from retinue.cli.graphs import DEFAULT_APP, graph_named
+from retinue.cli.conversation import Answer, Conversation, check_message, nothing_waits
+from retinue.cli.graphs import DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.output import remark, show
 from retinue.cli.stored import unknown_thread
-from retinue.models import describe_model
 from retinue.nodes.errors import InputError, ModelError, ThreadBusyError, ThreadOwnerError
 from retinue.nodes.plain_json import dumps
 from retinue.settings import read_settings
@@ -70,22 +69,22 @@ def chat(app: str | None, thread: str | None, user: str | None) -> None:
 def _open(app: str | None, thread: str | None, user: str | None, *, as_owner: bool = False) -> Conversation:
     if thread == "":
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
-    settings = read_settings()
-    store = open_checkpointer(settings.threads)
+    store = open_checkpointer(read_settings().threads)
     thread = thread or uuid.uuid4().hex[:8]
     began_with = store.retinue_records.note(thread, _APP_NOTE)
     app = app or began_with or DEFAULT_APP
     graph = graph_named(app, store)
     owner = graph.records.owner(thread)
-    if as_owner and not graph.get_state({"configurable": {"thread_id": thread}}).created_at:
-        raise unknown_thread(thread)
-    if as_owner and user is None:
-        user = owner
+    if as_owner:
+        state = graph.get_state({"configurable": {"thread_id": thread}})
+        if not state.tasks:
+            raise nothing_waits(thread) if state.created_at else unknown_thread(thread)
+        user = owner if user is None else user
     if owner not in (None, user):
         raise ThreadOwnerError(f"Thread {thread} belongs to another user. Pass its own --user, or use another thread.")
     if began_with is None:
         store.retinue_records.write(thread, [], {_APP_NOTE: app})
-    remark(f"Model: {describe_model(settings)}" if ":" not in app else f"Model: the one that {app} sets")
+    say_which_model(app)
     return Conversation(graph, thread, user)
 
 

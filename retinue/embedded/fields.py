@@ -85,6 +85,11 @@ class Field:
         return "clause" if any(estimate_tokens(each) > LONGEST_NAME_TOKENS for each in self.examples) else "name"
 
     @property
+    def cue(self) -> str:
+        """The word that people put before an id: "booking" for `booking_id`."""
+        return self.name.split("_")[0].lower()
+
+    @property
     def found_by(self) -> dict[str, Any] | None:
         return self.declared.get(FOUND_BY)
 
@@ -136,11 +141,11 @@ class Field:
 
     def _like_those_named(self, text: str, matches: list[re.Match[str]]) -> list[re.Match[str]]:
         """Beside "booking 4410" or "#B4410", a bare number of another length is something else."""
-        cue = self.name.split("_")[0].lower()
         lengths = {
             sum(map(str.isdigit, match[0]))
             for match in matches
-            if not match[0].isdigit() or text[max(0, match.start() - 24) : match.start()].lower().rstrip().endswith(cue)
+            if not match[0].isdigit()
+            or text[max(0, match.start() - 24) : match.start()].lower().rstrip().endswith(self.cue)
         }
         return [match for match in matches if not lengths or sum(map(str.isdigit, match[0])) in lengths]
 

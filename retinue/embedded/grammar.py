@@ -26,8 +26,13 @@ _CAUSE = _any_of(
     r"(?:because(?: of)?|since|cause|as(?= (?:it|they|i)\b)|(?:the |my )?reason(?: is)?)\b",
     r"因为|由于|(?:原因|理由)是?",
 )
-_CONDITION = _any_of(r"^(?:if|provided|in case|as long as)\b", r"^(?:如果|要是|假如|若)|的话$")
-_CONSEQUENCE = _any_of(r"就|则|那么|(?=请|帮我|给我|直接)", r"\b(?=please\b|i want\b|i'd like\b)")
+_CONDITION = _any_of(r"^(?:if|provided|in case|as long as)\b", r"^(?:如果|要是|假如|若)|的话$|了就")
+_CONSEQUENCE = _any_of(
+    r"就|则|那么|(?=请|帮我|给我|直接)",
+    r"\b(?=please\b|i want\b|i'd like\b)",
+    r"(?:(?<=if so)|(?<=if yes)) ",
+    r"(?:(?<=\wed)|(?<= sent)|(?<= out)|(?<= way)) (?!(?:already|yet|out|off|to|by|in|on|at|from|for|today|the|it)\b)",
+)
 _QUESTION = _any_of(
     r"[?？]$",
     r"^(?:wh(?:at|ere|en|ich|o|y)(?:'?s)?|how(?:'s)?|is|are|was|has|can|could|will|would)\b(?!'| not\b)",

@@ -71,6 +71,8 @@ def is_only_ids(offer: Offer, text: str) -> bool:
     ids = offer.ids_in(text)
     for found in ids:
         text = text.replace(str(found.value), " ")
+    for each in offer.of_kind("pattern"):
+        text = re.sub(rf"\b{re.escape(each.cue)}s?\b", " ", text, flags=re.IGNORECASE)
     return bool(ids) and is_filler(text)
 
 

@@ -34,7 +34,7 @@ async def earlier_outcome(step: Step, call: Call, *, keyed: bool) -> Outcome | N
     """How this very call ended before a crash. `None` means that it is safe to run."""
     if not await step.stored(step.records.event, step.thread, _start_key(call)):
         return None
-    if finished := await step.stored(step.records.event, step.thread, result_key(call)):
+    if finished := await step.stored(step.records.event, step.thread, result_key(call["key"])):
         return recorded_outcome(finished)
     return None if keyed else unknown_outcome(call["name"], step.turn["language"])
 

@@ -77,7 +77,7 @@ def settle(step: Step, call: Call, outcome: Outcome, *, from_tool: bool = False,
     step.record(
         "result",
         outcome["content"],
-        key=result_key(call),
+        key=result_key(call["key"]),
         agent=(child or step.agent).name,
         call=call["key"],
         seconds=seconds,
@@ -98,8 +98,8 @@ def settle(step: Step, call: Call, outcome: Outcome, *, from_tool: bool = False,
     return call | {"stage": "done", "outcome": shown}
 
 
-def result_key(call: Call) -> str:
-    return digest("result", call["key"])
+def result_key(call_key: str) -> str:
+    return digest("result", call_key)
 
 
 def recorded_outcome(event: Event) -> Outcome:

@@ -1,10 +1,17 @@
 """What a field can tell the embedded model, through `Field(json_schema_extra=…)`. An endpoint is sent none of it."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 FOUND_BY = "x-found-by"
 LOOKS_LIKE = "x-looks-like"
+MEANINGS = "x-meanings"
 WHOLE_MESSAGE = "x-whole-message"
+
+
+def meanings(choices: Mapping[Any, Sequence[str]]) -> dict[str, Any]:
+    """How people say each value of a choice or a yes-or-no field."""
+    return {MEANINGS: [{"value": value, "said": list(said)} for value, said in choices.items()]}
 
 
 def found_by(tool: str, **fixed: Any) -> dict[str, Any]:

@@ -41,12 +41,13 @@ async def _close(step: Step, state: State, message: AIMessage, answered: set[str
     events = await step.stored(step.records.events, step.thread, step.turn["id"])
     results = {event.key: event for event in events if event.type == "result"}
     asked = [each for each in message.tool_calls if each["id"] not in answered]
+    _close_inner_calls(step, events)
     closed = []
     for each in asked:
         call = state["calls"].get(each["id"] or "") or new_call(step.turn["id"], "", message, each)
         if call["stage"] != "done":
             admitted = call["stage"] != "new"
-            found = results.get(result_key(call))
+            found = results.get(result_key(call["key"]))
             call = settle(step, call, recorded_outcome(found) if found else _cancelled(step, call, events))
             child = step.agent.children.get(call["name"])
             if admitted and child and child.declared and child.declared.memory:
@@ -64,6 +65,25 @@ async def _close(step: Step, state: State, message: AIMessage, answered: set[str
         if event.call in from_tools and event.data["kind"] in ("value", "result")
     ]
     step.turn = new_turn
+
+
+def _close_inner_calls(step: Step, events: list[Event]) -> None:
+    """No model will see these again, but every call in the transcript has a result."""
+    language = step.turn["language"]
+    finished, started = ({event.call for event in events if event.type == kind} for kind in ("result", "action"))
+    for asked in reversed(events):
+        if asked.type == "call" and "/" in asked.call and asked.call not in finished:
+            name = asked.data["tool"]
+            cancelled = fault(phrases.CANCELLED.say(language, name=name), {"outcome": "cancelled"})
+            outcome = actions.unknown_outcome(name, language) if asked.call in started else cancelled
+            step.record(
+                "result",
+                outcome["content"],
+                key=result_key(asked.call),
+                agent=name if asked.data["subagent"] else asked.agent,
+                call=asked.call,
+                data={"tool": name, "status": "failed", "kind": outcome["kind"]},
+            )
 
 
 def _cancelled(step: Step, call: Call, events: list[Event]) -> Outcome:

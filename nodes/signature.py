@@ -10,18 +10,9 @@ from pydantic import BaseModel
 
 from retinue.nodes.errors import BuildError
 
-MEANINGS = "x-meanings"
 EXAMPLES_SENT = 3
 RESERVED_NAMES = {"supervisor", "tools", "model", "check", "approval", "run_tool", "__start__", "__end__"}
 _VALID_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
-
-
-def meanings(choices: Mapping[Any, Sequence[str]]) -> dict[str, Any]:
-    """How people say each value of a choice or a yes-or-no field: `Field(json_schema_extra=meanings({...}))`.
-
-    Only the embedded model reads it.
-    """
-    return {MEANINGS: [{"value": value, "said": list(said)} for value, said in choices.items()]}
 
 
 @dataclass(frozen=True)

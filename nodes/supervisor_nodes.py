@@ -72,7 +72,7 @@ async def _decide(step: Step, progress: Progress, messages: list[AnyMessage], ev
         except OverBudgetError:
             return _what_is_known(step, messages, phrases.OVER_BUDGET)
         except (ModelError, OverdueError) as error:
-            # What a sub-agent has done, such as a refund, is told even when the model cannot word it.
+            # What a sub-agent has done is told even when the model cannot word it.
             if so_far.answers(messages):
                 return _what_is_known(step, messages, phrases.MODEL_FAILED)
             if isinstance(error, ModelError):

@@ -26,6 +26,7 @@ from retinue.nodes.guards.policy import Verdict as Verdict
 from retinue.nodes.guards.rate_limit import RateLimit as RateLimit
 from retinue.nodes.hints import found_by as found_by
 from retinue.nodes.hints import looks_like as looks_like
+from retinue.nodes.hints import meanings as meanings
 from retinue.nodes.hints import whole_message as whole_message
 from retinue.nodes.limits import Limits as Limits
 from retinue.nodes.marks import Caller as Caller
@@ -33,6 +34,5 @@ from retinue.nodes.marks import action as action
 from retinue.nodes.marks import examples as examples
 from retinue.nodes.records import Event as Event
 from retinue.nodes.result import Result as Result
-from retinue.nodes.signature import meanings as meanings
 from retinue.nodes.subagent import SubAgent as SubAgent
 from retinue.nodes.subagent import department as department

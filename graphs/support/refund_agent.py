@@ -20,9 +20,9 @@ from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import exchange_items, return_items
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
+from retinue.nodes.hints import meanings
 from retinue.nodes.marks import Caller, examples
 from retinue.nodes.result import Result
-from retinue.nodes.signature import meanings
 from retinue.nodes.subagent import SubAgent
 
 _DELIVERED = in_state("delivered")

@@ -4,6 +4,7 @@ import json
 import re
 import threading
 import uuid
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from langchain_openai import ChatOpenAI
@@ -91,8 +92,9 @@ class LoopbackEndpoint:
                 self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
                 self.send_header("Content-Length", str(len(body)))
                 self.send_header("Retry-After-Ms", "1")
-                self.end_headers()
-                self.wfile.write(body)
+                with suppress(ConnectionError):  # A client that timed out has gone.
+                    self.end_headers()
+                    self.wfile.write(body)
 
             def log_message(self, *args):
                 pass

@@ -280,6 +280,7 @@ def test_a_text_supports_itself(text: str) -> None:
 
 
 @needs_data
+@pytest.mark.slow
 def test_the_compact_form_gives_the_same_answers_on_recorded_conversations() -> None:
     for reply in benchmark.replies(benchmark.CONVERSATIONS):
         short = [figures_only(string) for string in reply.evidence]
@@ -288,6 +289,7 @@ def test_the_compact_form_gives_the_same_answers_on_recorded_conversations() -> 
 
 
 @needs_data
+@pytest.mark.slow
 def test_altered_amounts_are_caught_with_few_false_alarms_on_recorded_conversations() -> None:
     replies = benchmark.replies(benchmark.CONVERSATIONS, benchmark.POLICY.read_text(encoding="utf-8"))
     score = benchmark.score(list(replies), benchmark.MISTAKES)

@@ -109,15 +109,13 @@ class World:
 def test_any_tree_with_any_faults_keeps_the_invariants(run, seed):
     world = World(seed)
     limits = world.limits
-    dropped = world.turn(run, "First.", settles=seed % 3 != 0).get("__interrupt__")
+    world.turn(run, "First.", settles=seed % 3 != 0)
     state = world.turn(run, "Second.", settles=True)
     events = transcript(world.graph, "t")
     assert reply(state).strip()
 
-    # Every call gets exactly one result. The inner calls of a turn that a new message dropped are closed with it.
-    calls = [
-        e.call for e in events if e.type == "call" and not (dropped and "/" in e.call and e.turn == events[0].turn)
-    ]
+    # Every call gets exactly one result, also in a turn that a new message dropped.
+    calls = [event.call for event in events if event.type == "call"]
     answered = Counter(event.call for event in events if event.type == "result")
     assert [answered[call] for call in calls] == [1] * len(calls)
 

@@ -89,3 +89,11 @@ def test_the_signed_in_customers_own_id_needs_no_other_evidence(real_desk):
     )
     graph = load("support", model=model, shop=real_desk.shop, checkpointer=InMemorySaver())
     assert graph.invoke(says("I moved to 5 Mill Road, Denver, CO 80279"), on("t", "ann_lee_4410"))["__interrupt__"]
+
+
+@pytest.mark.parametrize("details", ["Jing.Chen@example.com", "Jing Chen, 610000", "8801", "ok"])
+def test_details_with_no_sentence_around_them_keep_the_conversations_language(real_desk, details):
+    model = ScriptedModel("您好", call("order_agent", request="x", final=True), call("lookup_order"))
+    graph = load("support", model=model, shop=real_desk.shop, checkpointer=InMemorySaver())
+    graph.invoke(says("你好"), on())
+    assert "邮箱" in reply(graph.invoke(says(details), on()))

@@ -9,11 +9,11 @@ run: .venv/.runtime
 	@$(BIN)/retinue demo
 
 test: .venv/.dev
-	$(BIN)/pytest -q -n 2 -m "not slow"
+	$(BIN)/pytest -q -n 3 --dist worksteal -m "not slow"
 
 test-slow: .venv/.dev
 	$(BIN)/retinue download
-	$(BIN)/pytest -q -m slow
+	$(BIN)/pytest -q -n 2 --dist worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check .

@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import os
 
 import pytest
@@ -70,3 +71,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if "postgres" in item.fixturenames:
             item.add_marker(pytest.mark.slow)
+
+
+def pytest_collection_finish():
+    """Each full collection would otherwise walk every object that the imports made."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -159,6 +159,7 @@ print(all(reached.acquire(timeout=20) for _ in range(4)))
 """
 
 
+@pytest.mark.slow
 def test_the_process_exits_while_tools_and_models_still_hang():
     done = subprocess.run([sys.executable, "-c", HANGS_AND_EXITS], capture_output=True, text=True, timeout=90)
     assert (done.returncode, done.stdout.split(), done.stderr) == (0, ["Done.", "Done.", "True"], "")

@@ -162,6 +162,7 @@ def test_a_users_own_application_runs_and_its_prints_stay_out_of_the_json(termin
     assert "reply: Mine." in terminal.out("trace", "t")
 
 
+@pytest.mark.slow
 def test_importing_makes_no_file_and_help_loads_no_framework(tmp_path):
     script = "import sys, retinue.cli.main; assert 'langchain_core' not in sys.modules; from retinue import load; "
     script += "assert not {'tokenizers', 'langchain_openai', 'sqlalchemy'} & sys.modules.keys()"

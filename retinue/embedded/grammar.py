@@ -26,7 +26,7 @@ _CAUSE = _any_of(
     r"(?:because(?: of)?|since|cause|as(?= (?:it|they|i)\b)|(?:the |my )?reason(?: is)?)\b",
     r"因为|由于|(?:原因|理由)是?",
 )
-_CONDITION = _any_of(r"^(?:if|provided|in case|as long as)\b", r"^(?:如果|要是|假如|若)|的话$|了就")
+_CONDITION = _any_of(r"^(?:if|provided|in case|as long as)\b", r"^(?:如果|要是|假如|若)|的话$")
 _CONSEQUENCE = _any_of(
     r"就|则|那么|(?=请|帮我|给我|直接)",
     r"\b(?=please\b|i want\b|i'd like\b)",
@@ -76,6 +76,7 @@ class Clause:
     text: str
     is_cause: bool = False
     is_condition: bool = False
+    is_consequence: bool = False
 
     @property
     def is_question(self) -> bool:
@@ -91,7 +92,7 @@ class Clause:
         if self.is_cause or self.is_condition:
             return False
         is_command = not HAN.search(self.text) and not _STATEMENT.match(self.text)
-        return self.is_question or is_command or self.is_wish
+        return self.is_question or is_command or self.is_wish or self.is_consequence
 
 
 def normal(text: str) -> str:
@@ -103,9 +104,15 @@ def normal(text: str) -> str:
 def clauses_of(text: str) -> list[Clause]:
     clauses: list[Clause] = []
     for piece in filter(None, (each.strip() for each in _BREAK.split(text, maxsplit=4 * MAX_CLAUSES))):
+        # After a request, 了就 gives a condition. On its own it tells what happened.
+        if "了就" in piece and not _CONDITION.search(piece) and clauses and clauses[-1].asks_for_something:
+            piece = f"如果{piece}"
         if _CONDITION.search(piece):
             condition, *consequence = _CONSEQUENCE.split(piece, maxsplit=1)
-            clauses += [Clause(condition.strip(), is_condition=True), *(Clause(each.strip()) for each in consequence)]
+            clauses += [
+                Clause(condition.strip(), is_condition=True),
+                *(Clause(each.strip(), is_consequence=True) for each in consequence),
+            ]
         elif cause := _CAUSE.match(piece):
             clauses.append(Clause(piece[cause.end() :].strip(), is_cause=True))
         else:

@@ -12,13 +12,14 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from retinue.embedded import small_talk
+from retinue.embedded.answers import unblocked_by
 from retinue.embedded.encoder import encoder_for
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import clauses_of, normal
 from retinue.embedded.history import AFTER_LOOKUPS, WAITING, History, calls_of, note_of, read_history
 from retinue.embedded.lookups import lookups_for, with_answer
-from retinue.embedded.planning import plan, plan_inside, unblocked_by
+from retinue.embedded.planning import plan, plan_inside
 from retinue.embedded.reader import Reader
 from retinue.embedded.wording import passed_on, question_for, suggestions
 from retinue.nodes import phrases, prompts

@@ -2,22 +2,22 @@
 
 from typing import Any
 
+from retinue.embedded.answers import THEN_ANSWERED, as_answer, as_detour, drops, is_other_request, starts_over
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined, yes_or_no
-from retinue.embedded.history import WAITING, History
+from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined
+from retinue.embedded.history import History
 from retinue.embedded.reader import Reader
-from retinue.embedded.requests import Request, distinct, filled, ids_of, is_a_detail, is_only_ids, requests_in
+from retinue.embedded.requests import Request, distinct, filled, ids_of, is_only_ids, requests_in
 
-INTERRUPTION_FLOOR = 0.55
-ASKER_ADVANTAGE = 0.1
-THEN_ANSWERED = "\n→ "
+CLEAR_PART = 0.55
+WHOLE_ADVANTAGE = 0.1
 
 
 def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     """For a supervisor. No draft means small talk, or that it is unsure."""
     clauses = clauses_of(text)
-    if drafts := _as_detour(reader, history, text) or _as_answer(reader, history, text, clauses):
+    if drafts := as_detour(reader, history, text) or as_answer(reader, history, text, clauses):
         return drafts
     if history.last_calls and is_only_ids(last := history.last_calls[-1].offer, text):  # "And 1234?"
         return fill(reader, Draft(last), text)
@@ -34,9 +34,11 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     if told and not earlier and (drafts := plan_inside(reader, history, told, given)):
         earlier = Draft(drafts[0].offer, drafts[0].arguments, [field.name for field in drafts[0].missing[:1]])
     clauses = clauses_of(text)
-    if _drops(reader, clauses):
+    if drops(reader, clauses):
         return []
-    if earlier and not any(_is_other_request(reader, earlier, clause) for clause in clauses):
+    if earlier and not earlier.offer.of_kind("found") and starts_over(reader, earlier, text):
+        earlier = None
+    if earlier and not any(is_other_request(reader, earlier, clause) for clause in clauses):
         return fill(reader, earlier, text, given)
     requests = requests_in(reader, clauses) if len(reader.choices) > 1 else []
     # Tools that share an argument work on one thing, and "stop it and undo it" is then one request, not two.
@@ -51,22 +53,10 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
 
 
-def unblocked_by(history: History, offer: Offer) -> list[Draft]:
-    """The calls that asked for what `offer` takes, as a look-up asks for a sign-in. They can now run again."""
-    asking = [draft for questions in history.open_questions for draft in questions]
-    return [Draft(draft.offer, draft.arguments) for draft in asking if _asks_for(draft, offer)]
-
-
-def _drops(reader: Reader, clauses: list[Clause]) -> bool:
-    """The user lets the matter go, and asks for nothing else."""
-    kinds = [reader.small_talk(clause.text) for clause in clauses]
-    return "drop" in kinds and not any(clause.asks_for_something and reader.wanted(clause.text) for clause in clauses)
-
-
 def _reads_better_apart(reader: Reader, text: str, requests: list[Request]) -> bool:
     """The halves of "turn off the kitchen and bedroom lights" each fit their tools worse than the whole fits one."""
     whole = reader.nearest(text)
-    floor = min(INTERRUPTION_FLOOR, reader.nearness(text, whole) - ASKER_ADVANTAGE) if whole else 0
+    floor = min(CLEAR_PART, reader.nearness(text, whole) - WHOLE_ADVANTAGE) if whole else 0
     parts = [max(reader.nearness(clause.text, each.offer) for clause in each.clauses) for each in requests]
     return min(parts) >= floor or all(each.offer.ids_in(each.text) for each in requests)
 
@@ -76,92 +66,6 @@ def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
     meant = [clause for clause in clauses if not reader.small_talk(clause.text)]
     whole = rejoined(meant) if 0 < len(meant) < len(clauses) else text
     return [whole, *(clause.text for clause in meant if clause.asks_for_something and reader.wanted(clause.text))]
-
-
-def _asks_for(question: Draft, offer: Offer) -> bool:
-    required = {field.name for field in offer.fields if field.required}
-    return offer is not question.offer and bool(required & set(question.asked) - question.offer.names)
-
-
-def _as_detour(reader: Reader, history: History, text: str) -> list[Draft]:
-    """An answer that is for another tool than the one that asked."""
-    for offer in reader.choices:
-        if unblocked_by(history, offer) and (history.just_asked or reader.wanted(text) is offer):
-            drafts = fill(reader, Draft(offer), text)
-            if offer.ids_in(text) and not drafts[-1].missing:
-                return drafts[-1:]
-    return []
-
-
-def _as_answer(reader: Reader, history: History, text: str, clauses: list[Clause]) -> list[Draft]:
-    """The calls that take the message to whoever asked, and those for anything else that it asks."""
-    if not history.questions:
-        return []
-    asker = history.questions[-1]
-    if _drops(reader, clauses):
-        # A sub-agent is told, or it would take the next request for the answer to its question.
-        tellable = asker.offer.can_be_final and "request" in asker.offer.names and not asker.missing
-        return [Draft(asker.offer, asker.arguments | {"request": text})] if tellable else []
-    others = [clause for clause in clauses if _is_other_request(reader, asker, clause)]
-    answer = [
-        c for c in clauses if c not in others and (yes_or_no(c.text) is not None or not reader.small_talk(c.text))
-    ]
-    if all(
-        clause.is_question and not reader.wanted(clause.text) and not asker.offer.ids_in(clause.text)
-        for clause in answer
-    ):
-        return []
-    said = rejoined(answer) if others else text
-    if (others or not history.just_asked) and not _answers_unprompted(reader, asker, said, alone=not others):
-        return []
-    drafts = [_retold(question, draft) for question in history.questions for draft in fill(reader, question, said)]
-    drafts = [Draft(asker.offer, arguments) for arguments in distinct([draft.arguments for draft in drafts])]
-    return drafts + filled(reader, requests_in(reader, others), text, drafts)
-
-
-def _retold(question: Draft, answered: Draft) -> Draft:
-    """A sub-agent that asked for a missing argument may have no memory, so it gets the exchange so far."""
-    if WAITING not in question.asked or "request" not in question.arguments:
-        return answered
-    request = f"{question.arguments['request']}{THEN_ANSWERED}{answered.arguments['request']}"
-    return Draft(answered.offer, answered.arguments | {"request": request})
-
-
-def _answers_unprompted(reader: Reader, asker: Draft, text: str, *, alone: bool) -> bool:
-    """After a change of subject, words count as the answer if they fill what was asked, or fit nothing else."""
-    found = fill(reader, Draft(asker.offer, asker.arguments), text)[0].arguments.keys() - asker.arguments.keys()
-    if any(field.name in found and field.name in asker.asked and field.kind != "flag" for field in asker.offer.fields):
-        return True
-    if not alone or yes_or_no(text) is not None or reader.is_out_of_scope(text):
-        return False
-    offer = reader.wanted(text)
-    if offer is None or offer is asker.offer:
-        return True
-    return (
-        not any(clause.is_question for clause in clauses_of(text)) and reader.nearness(text, offer) < INTERRUPTION_FLOOR
-    )
-
-
-def _is_other_request(reader: Reader, asker: Draft, clause: Clause) -> bool:
-    offer = reader.wanted(clause.text)
-    if offer is None or offer is asker.offer or clause.is_cause or clause.is_condition:
-        return False
-    if is_only_ids(offer, clause.text) or is_only_ids(asker.offer, clause.text):
-        return False
-    if clause.is_question:
-        return True
-    if not asker.offer.of_kind("pattern") and is_a_detail(reader, clause, offer):
-        return False
-    ids = {str(found.value) for found in asker.offer.ids_in(clause.text)}
-    known = {str(value) for value in ids_of(asker, asker.offer).values()}
-    near = reader.nearness(clause.text, offer)
-    if ids and known and not ids & known:
-        return near >= INTERRUPTION_FLOOR
-    as_answer = [reader.nearness(clause.text, field) for field in asker.offer.of_kind("clause")]
-    as_answer += [meant[1] for f in asker.offer.of_kind("flag", "choice") if (meant := reader.meaning(clause.text, f))]
-    as_answer.append(reader.nearness(clause.text, asker.offer) + ASKER_ADVANTAGE)
-    names_the_thing = bool(ids) and len(clause.text.split()) <= 3  # "Booking 4410", to "which one?"
-    return clause.asks_for_something and not names_the_thing and near > max(INTERRUPTION_FLOOR, *as_answer)
 
 
 def _meant_by_it(history: History, offer: Offer, text: str) -> dict[str, Any]:

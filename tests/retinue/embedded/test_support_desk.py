@@ -1,6 +1,7 @@
 """The support desk on the embedded model."""
 
 import json
+import random
 import subprocess
 import sys
 from datetime import date, timedelta
@@ -8,11 +9,11 @@ from importlib.resources import files
 
 import pytest
 
-from retinue import load, open_checkpointer
+from retinue import load, open_checkpointer, transcript
 from retinue.cli.conversation import Conversation
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.shop_file import read_shop
-from tests.kit.turns import outside
+from tests.kit.turns import on, outside, pending, reply, says
 
 pytestmark = pytest.mark.slow
 
@@ -109,6 +110,7 @@ def test_one_message(say, text, calls, parts):
             {"refund_reason": "doesn't fit"},
         ),
         (["先看看9527发没发货，发了就退", "码数不对 没收到"], "9527", {"goods_received": False}),
+        (["退款 9527", "穿了就磨脚"], "9527", {"refund_reason": "穿了就磨脚"}),
         (["if 9527 has shipped refund it", "too big"], "9527", {"refund_reason": "too big"}),
         (["I want a refund", "9526", "where is 9529?", "it leaks"], "9526", {"refund_reason": "it leaks"}),
         (["Where is order 9529?", "refund it", "too small"], "9529", {"status": "refund requested"}),
@@ -116,6 +118,10 @@ def test_one_message(say, text, calls, parts):
         (["帮我取消订单", "拍错了"], "9528", {"cancel_reason": "ordered by mistake"}),
         (["change my address", "cancel 9528", "by accident"], "9528", {"status": "cancelled"}),
         (["I'd like to return the kettle"], "9526", {"return_items": ["I301"]}),
+        (["refund 9527", "I'd like to return the kettle"], "9526", {"return_items": ["I301"]}),
+        (["refund 9527", "please refund the backpack", "too small"], "9529", {"refund_reason": "too small"}),
+        (["I want to exchange my kettle", "cancel my order", "not needed"], "9528", {"status": "cancelled"}),
+        (["exchange 9526", "我想换成白色的"], "9526", {"exchange_new_items": ["I302"]}),
         (["我想退货"], "9526", {"status": "return requested"}),
         (["I want to exchange my kettle", "white"], "9526", {"exchange_new_items": ["I302"]}),
         (["台灯帮我改成绿色的"], "9528", {"status": "pending (item modified)"}),
@@ -180,3 +186,24 @@ def test_real_customers_messages_are_routed_right_and_none_is_an_example():
         line.lower().strip(" ?.!") for file in folder.iterdir() for line in file.read_text("utf-8").splitlines()
     }
     assert not examples & {json.loads(line)["text"].lower().strip(" ?.!") for line in cases.read_text().splitlines()}
+
+
+FRAGMENTS = [
+    *("refund", "cancel", "return", "exchange", "change my address", "where is", "I want to complain", "never mind"),
+    *("退款", "取消", "改地址", "到哪了", "如果", "因为", "的话", "就", "黑色的", "不想要了", "邮编", "上海市"),
+    *("9526", "9527", "9528", "#W123", "９５２９", "1" * 40, "$5", "a@b.com", "12 Oak Street", "80279", "white", "it"),
+    *("if", "because", "and", ",", "?", "。", "\n", "→", "{", '{"request": 1}', "😡", "\0", "\x1b[0m", "\\", "(", "%s"),
+]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_any_jumble_of_words_gets_a_reply_and_changes_nothing_unapproved(shop, seed):
+    dice, before = random.Random(seed), shop.export()
+    with open_checkpointer(":memory:") as store:
+        graph = load("support", checkpointer=store, shop=shop)
+        for _ in range(30):
+            text = dice.choice([" ", ""]).join(dice.choices(FRAGMENTS, k=dice.randint(1, 6)))
+            state = graph.invoke(says(text), on())
+            assert pending(state) or reply(state).strip()
+        assert [event.message for event in transcript(graph, "t") if event.type == "error"] == []
+    assert shop.export() == before

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from retinue.nodes.errors import BuildError
-from retinue.nodes.guards.arguments import describe_misfit
+from retinue.nodes.guards.arguments import by_position, describe_misfit
 
 
 class Limits(BaseModel):
@@ -30,9 +30,9 @@ class Limits(BaseModel):
     max_message_chars: int = Field(default=100_000, ge=1)
     """The longest message from a user."""
 
-    def __init__(self, **limits: float | None) -> None:
+    def __init__(self, *values: float | None, **limits: float | None) -> None:
         try:
-            super().__init__(**limits)
+            super().__init__(**by_position(Limits, values), **limits)
         except ValidationError as error:
             raise BuildError(f"Limits: {describe_misfit(error)}") from None
 

@@ -35,7 +35,8 @@ def subgraph_of(agent: Agent) -> CompiledStateGraph[Any, Any, Any, Any]:
     add_tools(builder, agent, subagent_nodes.tools, "model", "check")
     builder.add_node("check", node(check, agent), destinations=("model", END))
     builder.add_edge(START, "model")
-    return builder.compile(name=agent.name)
+    # Under its node's own name, LangGraph would stream the inner messages as that node's output.
+    return builder.compile(name=f"{agent.name} (sub-agent)")
 
 
 def workers_needed(agent: Agent) -> int:

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self, get_args
 from langchain_core.messages.tool import ToolOutputMixin
 from pydantic import BaseModel, ValidationError, field_validator
 
+from retinue.nodes.guards.arguments import by_position
 from retinue.nodes.plain_json import dumps, jsonable, loads_or_none
 
 Status = Literal["success", "failed", "needs_more_input"]
@@ -22,6 +23,9 @@ class Result(BaseModel, ToolOutputMixin):  # The mixin lets a LangChain tool ret
     """The answer in words. With relay, the user reads exactly this."""
     truncated: bool = False
     """Something was cut to fit `max_result_chars`."""
+
+    def __init__(self, /, *values: Any, **fields: Any) -> None:
+        super().__init__(**by_position(Result, values), **fields)
 
     @field_validator("data")
     @classmethod

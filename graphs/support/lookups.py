@@ -11,7 +11,10 @@ from retinue.graphs.support.refund_rules import REFUNDABLE
 from retinue.graphs.support.rules import ask_which_order, own_order
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.marks import Caller
+from retinue.nodes.phrases import Phrase
 from retinue.nodes.result import Result
+
+_OR_ANOTHER = Phrase("Or do you mean one of these?", "或者您指的是下面的订单？")
 
 State = Literal["pending", "delivered", "shipped or delivered"]
 
@@ -45,13 +48,15 @@ def answer_on_order(
 ) -> Result | None:
     """`line` for the order that is named or described. `None` where the customer points at none."""
     orders = [own_order(words, order_id)] if order_id else matching.orders_described(words.account, query, preferred)
+    if not orders:
+        return None
     if len(orders) > 1:
         ask_which_order(words, orders)
-    return (
-        Result.success(line(orders[0]), {"order_id": orders[0].order_id, "status": orders[0].status})
-        if orders
-        else None
-    )
+    (order,) = orders
+    alike = [] if order_id else matching.orders_described(words.account, query, ())
+    others = [words.headline(each) for each in alike if each is not order]
+    also = f"\n{words.bullets(words.say(_OR_ANOTHER), others)}" if others else ""
+    return Result.success(line(order) + also, {"order_id": order.order_id, "status": order.status})
 
 
 def _find(

@@ -20,6 +20,11 @@ def describe_misfit(error: ValidationError) -> str:
     return "; ".join(f"{'.'.join(map(str, fault['loc'])) or 'value'}: {one_line(fault['msg'])}" for fault in faults)
 
 
+def by_position(shape: type[BaseModel], values: tuple[Any, ...]) -> dict[str, Any]:
+    """Pydantic takes keywords only."""
+    return dict(zip(list(shape.model_fields)[: len(values)], values, strict=True))
+
+
 def parse(shape: type[BaseModel], value: Any) -> BaseModel:
     try:
         # As JSON, so that a strict model takes a date or an enum in the only form that a model can send.

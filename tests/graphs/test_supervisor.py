@@ -6,7 +6,18 @@ from langchain_core.tools import StructuredTool
 from langgraph.graph.state import CompiledStateGraph
 from pydantic import BaseModel
 
-from retinue import BuildError, Limits, RateLimit, Result, SubAgent, department, open_checkpointer, transcript, usage
+from retinue import (
+    BuildError,
+    Limits,
+    RateLimit,
+    Result,
+    SubAgent,
+    department,
+    open_checkpointer,
+    supervisor,
+    transcript,
+    usage,
+)
 from retinue.testing import ScriptedModel, call
 from tests.kit.teams import PATIENCE, ask, delegated, lookup, refund_tool, results, returns, team, then, told, worker
 from tests.kit.turns import on, reply, says
@@ -255,3 +266,20 @@ class HasFinal(BaseModel):
 def test_a_mistake_is_refused_when_it_is_built_and_names_the_fix(build, fix):
     with pytest.raises(BuildError, match=fix):
         build()
+
+
+def test_a_stream_of_messages_shows_no_inner_step_unless_subgraphs_are_asked_for():
+    def peek() -> str:
+        """Look."""
+        return "inner words"
+
+    inner = SubAgent("inner", "Use it.", "", [peek], model=ScriptedModel(call("peek"), "Seen.", call("peek"), "Seen."))
+    model = ScriptedModel(call("inner", request="Look.", final=True), repeat=True)
+    graph = supervisor([inner], model=model, instructions="")
+    assert "inner words" not in str(list(graph.stream(says("Go."), stream_mode="messages")))
+    assert "inner words" in str(list(graph.stream(says("Go."), stream_mode="messages", subgraphs=True)))
+
+
+def test_results_and_limits_take_their_fields_by_position_too():
+    assert Result("success", {"id": 1}, "Done.") == Result.success("Done.", {"id": 1})
+    assert Limits(2, 30) == Limits(max_concurrency=2, subagent_timeout_seconds=30)

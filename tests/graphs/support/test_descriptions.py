@@ -45,6 +45,14 @@ def test_several_matches_are_listed_with_a_question(desk):
     assert told.startswith("Which order") and "9527" in told and "9529" in told and "9528" not in told
 
 
+def test_an_open_order_comes_first_and_a_delivered_one_that_fits_as_well_is_offered(desk):
+    shop = desk.export()
+    shop["orders"]["9526"]["items"][0]["options"]["color"] = "black"
+    desk.shop.fill(ShopData.model_validate(shop), replace=True)
+    tracked, offered = desk.asks("track_order", {"query": "the black thing"}, user="demo").split("Or do you mean")
+    assert "9529" in tracked and "9526" not in tracked and "9526" in offered
+
+
 def test_with_no_number_the_open_orders_are_listed(desk):
     told = desk.asks("track_order", {"query": "Where is my order?"})
     assert [order in told for order in ("9526", "9527", "9528", "9529")] == [False, True, True, True]

@@ -4,6 +4,7 @@ A plain function would need to be told which of the three is meant, and the orde
 not give. It fails on a question that needs more than the records, such as advice on a product.
 """
 
+import re
 from collections.abc import Sequence
 
 from langchain_core.language_models import BaseChatModel
@@ -22,6 +23,7 @@ from retinue.nodes.subagent import SubAgent
 CACHE_SECONDS = 30
 PRODUCTS_SHOWN = 3
 
+_ABOUT_ADDRESS = re.compile(r"address|going to|sent to|地址|寄到|送到", re.IGNORECASE)
 _TOTAL = Phrase("The total is {total}.", "订单金额 {total}。")
 _PLACED = Phrase("It was placed on {day}.", "下单日期：{day}。")
 _ADDRESS = Phrase("Delivery address: {address}.", "收货地址：{address}。")
@@ -44,7 +46,7 @@ def orders(words: Wording, order_id: str | None, query: str) -> Result:
 
     def in_full(order: Order) -> str:
         placed = words.say(_PLACED, day=words.day(order.placed_on)) if order.placed_on else ""
-        address = words.say(_ADDRESS, address=words.address(order.address))
+        address = words.say(_ADDRESS, address=words.address(order.address)) if _ABOUT_ADDRESS.search(query) else ""
         return words.sentences(words.headline(order), words.journey(order), total(order), placed, address)
 
     if answer := answer_on_order(words, order_id, query, (), in_full):
@@ -80,7 +82,7 @@ def variants(words: Wording, products: Sequence[Product]) -> Result:
 def order_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
     @examples(*read_examples("lookup_order"))
     def lookup_order(caller: Caller, order_id: OrderId = None, query: Query = "") -> Result:
-        """Give one order's state, items and total. With neither argument, list the customer's orders."""
+        """Give one order's state, items and total, and its address if the query asks. With no argument, list all."""
         return desk.read(caller, lambda words: orders(words, order_id, query))
 
     @examples(*read_examples("lookup_profile"))

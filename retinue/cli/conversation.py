@@ -9,6 +9,7 @@ from langgraph.types import Command
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.checkpoints.transcripts import Usage
+from retinue.cli.output import remark
 from retinue.nodes.agent import SUPERVISOR
 from retinue.nodes.errors import InputError
 from retinue.nodes.limits import Limits
@@ -70,8 +71,10 @@ class Conversation:
     def say(self, text: str) -> Answer:
         check_message(text)
         decision = next((kind for kind, bare in _BARE_DECISIONS.items() if bare.fullmatch(text.strip())), None)
-        if decision and self._waiting():
-            return self.decide({"type": decision})
+        if self._waiting():
+            if decision:
+                return self.decide({"type": decision})
+            remark("That was no yes or no, so what waited for approval is cancelled.")
         self.graph.invoke({"messages": [{"role": "user", "content": text}]}, self._config)
         return self._show()
 

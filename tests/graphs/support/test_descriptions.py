@@ -103,3 +103,8 @@ def test_the_profile_and_a_products_variants_can_be_read(desk):
     assert "- grey, size 42: $94.90" in desk.asks("lookup_product", {"query": "running shoes"})
     variants = json.loads(desk.asks("get_variants", {"product_id": "P200"}))["variants"]
     assert [(each["item_id"], each["price"]) for each in variants] == [("I201", 34.5), ("I202", 36)]
+
+
+def test_an_orders_address_is_given_when_it_is_asked_for(desk):
+    assert "Willow Lane" not in desk.asks("lookup_order", {"order_id": "9528"})
+    assert "Willow Lane" in desk.asks("lookup_order", {"order_id": "9528", "query": "which address is it going to"})

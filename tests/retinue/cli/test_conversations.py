@@ -112,7 +112,8 @@ def test_a_rejection_changes_nothing(terminal, served, waiting):
 
 def test_a_yes_with_more_words_approves_nothing(terminal, served, waiting):
     served.script.append(completion("Go on."))
-    assert not terminal.json("ask", "yes, but wait", "--thread", "t", "--user", "demo", "--json")["pending"]
+    _, out, err = terminal.run("ask", "yes, but wait", "--thread", "t", "--user", "demo", "--json")
+    assert not json.loads(out)["pending"] and "is cancelled" in err
     assert status(terminal, "9527") == "shipped"
 
 

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from platformdirs import user_data_path
-from pydantic import Field, SecretStr, ValidationError
+from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from retinue.nodes.errors import InputError
@@ -26,6 +26,13 @@ class Settings(BaseSettings):
     retinue_shop_url: str | None = Field(default=None, repr=False)
     retinue_timeout_seconds: float = Field(default=60, gt=0, le=86_400)
 
+    @field_validator("openai_base_url")
+    @classmethod
+    def _is_a_url(cls, url: str | None) -> str | None:
+        if url is not None:
+            AnyHttpUrl(url)
+        return url
+
     @property
     def threads(self) -> str:
         return self.retinue_database_url or str(self.retinue_home.expanduser() / "threads.db")
@@ -43,5 +50,5 @@ def read_settings() -> Settings:
     except ValidationError as error:
         fault = error.errors()[0]
         name = str(fault["loc"][0]).upper()
-        cause = "It should start with http:// or https://" if name == "OPENAI_BASE_URL" else fault["msg"]
+        cause = "Write a URL such as http://localhost:11434/v1" if name == "OPENAI_BASE_URL" else fault["msg"]
         raise InputError(f"The setting {name} is not valid. {cause}.") from None

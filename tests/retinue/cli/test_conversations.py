@@ -140,6 +140,12 @@ def test_an_error_is_one_line_that_names_its_cause(terminal, arguments, cause):
     assert cause in terminal.error(*arguments)
 
 
+@pytest.mark.parametrize("url", ["127.0.0.1:8080/v1", "http://127.0.0.1:80x/v1"])
+def test_a_base_url_that_is_none_names_the_setting(terminal, monkeypatch, url):
+    monkeypatch.setenv("OPENAI_BASE_URL", url)
+    assert "OPENAI_BASE_URL" in terminal.error("ask", "Hello")
+
+
 def test_a_wrong_key_names_the_setting_and_is_not_shown(terminal, served, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-very-secret")
     served.script += [{"status": 401, "body": {"error": {"message": "Bad key sk-very-secret"}}}, completion("Hello!")]

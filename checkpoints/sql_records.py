@@ -13,7 +13,8 @@ from retinue.nodes.records import CACHE_ENTRIES, Event, Release
 
 LONGEST_PLAIN_ID = 200
 _AFTER_EVERY_CHECKPOINT = "g"  # Checkpoint ids are hexadecimal.
-_EVENT_COLUMNS = "key, turn, type, tokens, body"
+_OWN_COLUMNS = ("key", "turn", "type", "tokens")
+_EVENT_COLUMNS = ", ".join([*_OWN_COLUMNS, "body"])
 
 
 def stored_id(thread: object) -> str:
@@ -42,7 +43,7 @@ class SqlRecords:
             if any(event.type == "action" for event in events):  # Whoever has the lock now may start it too.
                 self._database.confirm_lock(thread)
             for event in events:
-                body = {name: value for name, value in vars(event).items() if name not in _EVENT_COLUMNS.split(", ")}
+                body = {name: value for name, value in vars(event).items() if name not in _OWN_COLUMNS}
                 execute(
                     f"INSERT INTO retinue_events (thread_id, {_EVENT_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?) "
                     "ON CONFLICT DO NOTHING",

@@ -7,7 +7,7 @@ Language = Literal["en", "zh"]
 
 HAN = re.compile(r"[\u3400-\u9fff]")
 _WORD = re.compile(r"(?<![\w@.#-])[A-Za-z]{2,}(?![\w@])", re.ASCII)
-_EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+", re.ASCII)
+EMAIL = re.compile(r"(?<![\w.+-])[\w.+-]{1,64}@[\w.-]+", re.ASCII)
 _SAID_IN_ANY_LANGUAGE = {"ok", "okay"}
 _WIDE = re.compile(r"[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef\U00010000-\U0010ffff]+")
 
@@ -15,7 +15,7 @@ _WIDE = re.compile(r"[\u2e80-\ud7af\uf900-\ufaff\uff00-\uffef\U00010000-\U0010ff
 def language_of(text: str, otherwise: Language = "en") -> Language:
     """An email address, a number, or names beside a number, as in a postal address, give `otherwise`."""
     han = len(HAN.findall(text))
-    words = [word for word in _WORD.findall(_EMAIL.sub(" ", text)) if word.lower() not in _SAID_IN_ANY_LANGUAGE]
+    words = [word for word in _WORD.findall(EMAIL.sub(" ", text)) if word.lower() not in _SAID_IN_ANY_LANGUAGE]
     only_names = not any(map(str.islower, words)) and len(words) > 1 and any(map(str.isdigit, text))
     if not han and (not words or only_names):
         return otherwise

@@ -1,5 +1,6 @@
 """Arguments that several of the desk's tools share, and the example sentences behind them."""
 
+from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
 
@@ -15,10 +16,14 @@ GATHERING = (
 ORDER_NUMBER = looks_like(r"#?[A-Za-z]{0,3}-?\d{3,}")
 
 
+@cache
+def _lines_of(name: str) -> list[str]:
+    return (files(__package__) / "examples" / f"{name}.txt").read_text(encoding="utf-8").splitlines()
+
+
 def read_examples(*names: str) -> list[str]:
     """The lines of files in `examples/`, taken in turns so that the first few show each kind."""
-    folder = files(__package__) / "examples"
-    lists = [(folder / f"{name}.txt").read_text(encoding="utf-8").splitlines() for name in names]
+    lists = [_lines_of(name) for name in names]
     return [lines[index] for index in range(max(map(len, lists))) for lines in lists if index < len(lines)]
 
 

@@ -1,7 +1,7 @@
 """One thread, as the person at the keyboard sees it."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -36,9 +36,6 @@ class Answer:
     pending: list[dict[str, Any]]
     usage: Usage
     """Of this turn."""
-
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
 
 
 def check_message(text: str) -> None:

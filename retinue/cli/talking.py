@@ -4,6 +4,7 @@ import shlex
 import sys
 import uuid
 from contextlib import redirect_stdout, suppress
+from dataclasses import asdict
 from typing import Any
 
 from retinue.checkpoints.saver import open_checkpointer
@@ -94,6 +95,6 @@ def _finish(conversation: Conversation) -> None:
 
 
 def _print(answer: Answer, as_json: bool) -> None:
-    show(dumps(answer.as_json()) if as_json else answer.reply)
+    show(dumps(asdict(answer)) if as_json else answer.reply)
     if answer.pending and not as_json:
         remark(f"To settle it: retinue approve --thread {shlex.quote(answer.thread)}, or retinue reject.")

@@ -13,7 +13,7 @@ import numpy as np
 
 from retinue.embedded.encoder import Encoder, Vectors, one_thread
 from retinue.embedded.vector_cache import example_vectors
-from retinue.nodes.language import HAN
+from retinue.nodes.language import EMAIL, HAN
 
 MEANING_SHARE = 0.6
 NEAREST_WEIGHTS = (0.5, 0.3, 0.2)
@@ -23,7 +23,6 @@ MOST_EXAMPLES_CONTRASTED = 4_000
 MISSPELLING_LIKENESS = 0.86
 
 _NUMBER = re.compile(r"#?(?:\b[a-z]{1,3}|\b[a-z_]{1,16}[_-])?\d[a-z\d_-]*", re.ASCII)
-_EMAIL = re.compile(r"[\w.+-]{1,64}@[\w.-]+", re.ASCII)
 _RUN = re.compile(rf"{HAN.pattern}+|(?:(?!{HAN.pattern})[^\W_])+")
 _LONG_WORD = re.compile(r"\b[a-z]{5,20}\b")
 
@@ -117,7 +116,7 @@ def _kernel(meaning: Vectors, spelling: Vectors) -> Vectors:
 
 def _plain(text: str) -> str:
     """Without numbers and emails: which one a message names says nothing about what it asks."""
-    text = _NUMBER.sub(" ", _EMAIL.sub("a@b.com", unicodedata.normalize("NFKC", text).lower().replace("’", "'")))
+    text = _NUMBER.sub(" ", EMAIL.sub("a@b.com", unicodedata.normalize("NFKC", text).lower().replace("’", "'")))
     return " ".join(text.split()).strip(" .!?,。！？，") or "123"
 
 

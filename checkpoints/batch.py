@@ -20,8 +20,8 @@ from retinue.checkpoints.held import Held, Put, Taken, Write
 from retinue.checkpoints.packing import Packer
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.sql_records import stored_id
-from retinue.nodes.errors import StoreError
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
+from retinue.nodes.spec.errors import StoreError
 
 Writes = Sequence[tuple[str, Any]]
 

@@ -10,8 +10,8 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.files import check_format
-from retinue.nodes.errors import StoreError, one_line
-from retinue.nodes.records import Release
+from retinue.nodes.runtime.records import Release
+from retinue.nodes.spec.errors import StoreError, one_line
 
 FORMAT_VERSION = 1
 

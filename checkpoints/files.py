@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from retinue.nodes.errors import StoreError
+from retinue.nodes.spec.errors import StoreError
 
 
 def create_private(path: Path) -> None:

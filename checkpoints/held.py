@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import ChannelVersions, Checkpoint, CheckpointMetadata
 
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
 
 
 class Put(NamedTuple):

@@ -10,7 +10,7 @@ from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.constants import START
 from langgraph.types import Command, StateSnapshot
 
-from retinue.nodes.errors import InputError, one_line
+from retinue.nodes.spec.errors import InputError, one_line
 
 _INTERRUPT_ID = re.compile(r"[0-9a-f]{32}")
 

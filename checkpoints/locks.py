@@ -5,9 +5,9 @@ import threading
 import time
 from typing import Self
 
-from retinue.nodes.errors import ThreadBusyError
-from retinue.nodes.records import Records, Release
-from retinue.nodes.runners import Runner
+from retinue.nodes.runtime.records import Records, Release
+from retinue.nodes.runtime.runners import Runner
+from retinue.nodes.spec.errors import ThreadBusyError
 
 LOCK_SECONDS = 300
 LONGEST_PAUSE = 0.02
@@ -40,20 +40,20 @@ class Place:
         while self._line[0] is not self:
             await self._pause(runner)
         # Whoever waits holds the door, so a process that has just let the thread go cannot take it straight back.
-        if release := await runner.wait_for(self._take_if_nobody_waits):
+        if release := await runner.blocking(self._take_if_nobody_waits):
             return release
         leave_door = await self._take(runner, self._door)
         try:
             return await self._take(runner, self._thread)
         finally:
-            await runner.see_through(leave_door)
+            await runner.shielded(leave_door)
 
     def _take_if_nobody_waits(self) -> Release | None:
         return None if self._records.may_be_locked(self._door) else self._records.try_lock(self._thread)
 
     async def _take(self, runner: Runner, name: str) -> Release:
         """Polls, since a task that blocked in a worker thread could starve the very turn that it waits for."""
-        while (release := await runner.wait_for(lambda: self._records.try_lock(name))) is None:
+        while (release := await runner.blocking(lambda: self._records.try_lock(name))) is None:
             await self._pause(runner)
         return release
 

@@ -13,8 +13,8 @@ from psycopg_pool import ConnectionPool
 
 from retinue.checkpoints.database import Database, Execute
 from retinue.checkpoints.postgres_trips import Liveness, ScriptingSaver
-from retinue.nodes.errors import StoreError
-from retinue.nodes.plain_json import digest
+from retinue.nodes.spec.errors import StoreError
+from retinue.nodes.text.plain_json import digest
 
 POOL_SIZE = 10
 CONNECT_SECONDS = 10

@@ -14,9 +14,9 @@ from retinue.checkpoints.batch import Batch, Start
 from retinue.checkpoints.inputs import ending_anew, messages_in, never_taken_in
 from retinue.checkpoints.packing import Packer
 from retinue.checkpoints.saver import ThreadStore
-from retinue.nodes.errors import InputError, ThreadOwnerError
-from retinue.nodes.records import Records
-from retinue.nodes.runners import Awaiting, Runner
+from retinue.nodes.runtime.records import Records
+from retinue.nodes.runtime.runners import AsyncRunner, Runner
+from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 
 
 class EmptyThreadError(InputError, EmptyInputError):
@@ -32,7 +32,7 @@ class Run(NamedTuple):
 
     async def store(self, runner: Runner) -> None:
         if self.batch and not self.batch.is_stored:
-            await runner.wait_for(self.batch.commit)
+            await runner.blocking(self.batch.commit)
 
     def showing(self) -> AbstractContextManager[None]:
         return self.batch.showing() if self.batch else nullcontext()
@@ -59,10 +59,10 @@ async def prepared(
         is_new_turn = isinstance(run.input, Mapping) and not whole["configurable"].get("checkpoint_id")
         batch = Batch(saver, thread, Start(latest, packer, is_new_turn))
         run = run._replace(config=configured_with(run.config, **{CONFIG_KEY_CHECKPOINTER: batch}), batch=batch)
-        if await runner.wait_for(partial(records.owner, thread)) == user:  # Nothing is claimed, so this can wait.
+        if await runner.blocking(partial(records.owner, thread)) == user:  # Nothing is claimed, so this can wait.
             batch.later(partial(saver.retinue_records.touch, thread, user))
             return run
-    check_owner(await runner.wait_for(partial(records.begin_turn, thread, user)), user)
+    check_owner(await runner.blocking(partial(records.begin_turn, thread, user)), user)
     return run
 
 
@@ -73,7 +73,7 @@ async def _starting_point(
     where: RunnableConfig = {"configurable": {"thread_id": str(given["thread_id"]), "checkpoint_ns": ""}}
     if fork := given.get("checkpoint_id"):
         where["configurable"] |= {"checkpoint_id": fork, "checkpoint_ns": given.get("checkpoint_ns", "")}
-    latest = await saver.aget_tuple(where) if isinstance(runner, Awaiting) else saver.get_tuple(where)
+    latest = await saver.aget_tuple(where) if isinstance(runner, AsyncRunner) else saver.get_tuple(where)
     if latest is None and fork:
         raise InputError(
             "This thread has no such checkpoint. Only its last turns keep theirs, unless keep_turns is None."

@@ -23,10 +23,10 @@ from retinue.checkpoints.database import Database
 from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
 from retinue.checkpoints.sqlite import SqliteDatabase
-from retinue.nodes.errors import BuildError, StoreError
-from retinue.nodes.extras import how_to_install
-from retinue.nodes.plain_json import encodable
-from retinue.nodes.runners import Blocking, finish
+from retinue.nodes.runtime.runners import SyncRunner, run_sync
+from retinue.nodes.spec.errors import BuildError, StoreError
+from retinue.nodes.spec.extras import how_to_install
+from retinue.nodes.text.plain_json import encodable
 
 _POSTGRES_SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 
@@ -71,7 +71,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
     def delete_thread(self, thread_id: str) -> None:
         """Checkpoints, memory, transcript and cache entries. It waits for a turn that is running."""
         with Place(self.retinue_records, str(thread_id), self.lock_seconds) as place:
-            release = finish(place.acquire(Blocking()))
+            release = run_sync(place.acquire(SyncRunner()))
         try:
             self.retinue_records.delete(thread_id)
         finally:

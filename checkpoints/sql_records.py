@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from retinue.checkpoints.database import Database
-from retinue.nodes.plain_json import dumps, encodable
-from retinue.nodes.records import CACHE_ENTRIES, Event, Release
+from retinue.nodes.runtime.records import CACHE_ENTRIES, Event, Release
+from retinue.nodes.text.plain_json import dumps, encodable
 
 LONGEST_PLAIN_ID = 200
 _AFTER_EVERY_CHECKPOINT = "g"  # Checkpoint ids are hexadecimal.

@@ -15,7 +15,7 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from retinue.checkpoints.database import Database, Execute
 from retinue.checkpoints.files import create_private
 from retinue.checkpoints.packing import Unpacking
-from retinue.nodes.plain_json import digest
+from retinue.nodes.text.plain_json import digest
 
 IN_MEMORY = ":memory:"
 BUSY_SECONDS = 20

@@ -17,12 +17,12 @@ from retinue.checkpoints.inputs import addressed
 from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.checkpoints.run import Run, check_owner, configured_with, prepared
 from retinue.checkpoints.saver import ThreadStore
-from retinue.nodes.agent import Agent, Tree
+from retinue.nodes.agents.agent import Agent, Tree
+from retinue.nodes.context import user_of
 from retinue.nodes.direct_writes import WritesDirectly
-from retinue.nodes.errors import InputError
-from retinue.nodes.records import MemoryRecords, Records, records_of
-from retinue.nodes.runners import Awaiting, Blocking, Runner, finish
-from retinue.nodes.step import user_of
+from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
+from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
+from retinue.nodes.spec.errors import InputError
 
 # `invoke` is a loop over `stream` that shows nobody the steps, so they need not be stored one by one.
 _WATCHED = "retinue_watched"
@@ -66,8 +66,8 @@ class ThreadGraph(WritesDirectly):
         return await super().ainvoke(input, config, **options, **_UNWATCHED)
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        watched, runner = options.pop(_WATCHED, True), Blocking()
-        run = finish(self._begin(runner, input, config, options))
+        watched, runner = options.pop(_WATCHED, True), SyncRunner()
+        run = run_sync(self._begin(runner, input, config, options))
         try:
             with closing(cast(Generator[Any], super().stream(run.input, run.config, **run.options))) as chunks:
                 for chunk in chunks:
@@ -75,14 +75,14 @@ class ThreadGraph(WritesDirectly):
                         yield chunk
                         continue
                     with run.showing():
-                        finish(run.store(runner))
+                        run_sync(run.store(runner))
                         yield chunk
-            finish(run.store(runner))  # Unlike `end`, it reports a commit that an exit cut short inside a call.
+            run_sync(run.store(runner))  # Unlike `end`, it reports a commit that an exit cut short inside a call.
         finally:
             run.end()
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        watched, runner = options.pop(_WATCHED, True), Awaiting()
+        watched, runner = options.pop(_WATCHED, True), AsyncRunner()
         run = await self._begin(runner, input, config, options)
         try:
             chunks = cast(AsyncGenerator[Any], super().astream(run.input, run.config, **run.options))
@@ -95,14 +95,14 @@ class ThreadGraph(WritesDirectly):
                         await run.store(runner)
                         yield chunk
         finally:
-            await runner.see_through(run.end)
+            await runner.shielded(run.end)
 
     def get_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
         self._check_reader(config)
         return super().get_state(config, **options)
 
     async def aget_state(self, config: RunnableConfig, **options: Any) -> StateSnapshot:
-        await Awaiting().wait_for(partial(self._check_reader, config))
+        await AsyncRunner().blocking(partial(self._check_reader, config))
         return await super().aget_state(config, **options)
 
     def get_state_history(self, config: RunnableConfig, **options: Any) -> Iterator[StateSnapshot]:
@@ -110,7 +110,7 @@ class ThreadGraph(WritesDirectly):
         return super().get_state_history(config, **options)
 
     async def aget_state_history(self, config: RunnableConfig, **options: Any) -> AsyncIterator[StateSnapshot]:
-        await Awaiting().wait_for(partial(self._check_reader, config))
+        await AsyncRunner().blocking(partial(self._check_reader, config))
         async for snapshot in super().aget_state_history(config, **options):
             yield snapshot
 
@@ -119,7 +119,7 @@ class ThreadGraph(WritesDirectly):
         return super().bulk_update_state(config, *args, **options)
 
     async def abulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
-        await Awaiting().wait_for(partial(self._check_writer, config))
+        await AsyncRunner().blocking(partial(self._check_writer, config))
         return await super().abulk_update_state(config, *args, **options)
 
     def _check_reader(self, config: RunnableConfig) -> None:
@@ -156,7 +156,7 @@ class ThreadGraph(WritesDirectly):
         thread, user = str(configured["thread_id"]), user_of(whole)
         records = records_of(saver, self.builder.records)
         with Place(records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS)) as place:
-            owner = await runner.wait_for(partial(records.owner, thread))
+            owner = await runner.blocking(partial(records.owner, thread))
             if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
                 user, config = owner, configured_with(config, user_id=owner)
             check_owner(owner, user)
@@ -170,11 +170,11 @@ class ThreadGraph(WritesDirectly):
                 input = addressed(input, on_arrival, await self._snapshot(runner, whole))
             given = (Run(input, config, options, release), saver, records, whole, user)
             if isinstance(saver, ThreadStore):  # It blocks in any case, so one trip to a worker serves all its reads.
-                return await runner.wait_for(lambda: finish(prepared(Blocking(), *given)))
+                return await runner.blocking(lambda: run_sync(prepared(SyncRunner(), *given)))
             return await prepared(runner, *given)
         except BaseException:
             release()
             raise
 
     async def _snapshot(self, runner: Runner, config: RunnableConfig) -> StateSnapshot:
-        return await super().aget_state(config) if isinstance(runner, Awaiting) else super().get_state(config)
+        return await super().aget_state(config) if isinstance(runner, AsyncRunner) else super().get_state(config)

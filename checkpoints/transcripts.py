@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Self
 
-from retinue.nodes.errors import InputError
-from retinue.nodes.records import Event, Records
+from retinue.nodes.runtime.records import Event, Records
+from retinue.nodes.spec.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -15,21 +15,21 @@ from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.root import compiled, root_builder
+from retinue.graphs.schemas import Schema, flattened
 from retinue.graphs.wiring import Branch, Earlier, wired, wired_as_text
-from retinue.nodes import pipeline_nodes
-from retinue.nodes.agent import PIPELINE, Agent
-from retinue.nodes.errors import BuildError, one_line
+from retinue.nodes.agents.agent import PIPELINE, Agent
+from retinue.nodes.context import node
+from retinue.nodes.graph import add_tools
 from retinue.nodes.guards.policy import Policy
-from retinue.nodes.guards.shapes import Schema, flattened
-from retinue.nodes.limits import Limits
-from retinue.nodes.loop import add_tools
-from retinue.nodes.marks import marked
-from retinue.nodes.plan import INPUT, Condition, Plan, Stage, Wiring
-from retinue.nodes.result import Result
+from retinue.nodes.pipeline import steps as pipeline_nodes
+from retinue.nodes.spec.decorators import with_metadata
+from retinue.nodes.spec.errors import BuildError, one_line
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.plan import INPUT, Condition, Plan, Stage, Wiring
+from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.subagent import Grounding, SubAgentSpec, callees_of
+from retinue.nodes.spec.tool import Tool
 from retinue.nodes.state import PipelineInput, PipelineOutput, PipelineState
-from retinue.nodes.step import node
-from retinue.nodes.subagent import Grounding, SubAgent, callees_of
-from retinue.nodes.tool import Tool
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ def pipeline(
 
 def _planned(
     places: Sequence[Steps],
-    callees: Mapping[str, Tool | SubAgent],
+    callees: Mapping[str, Tool | SubAgentSpec],
     types: dict[str, Any],
     input: type[BaseModel] | None,
 ) -> Plan:
@@ -124,12 +124,14 @@ def _placed(step: Any) -> Steps:
 
 def _described(step: Any) -> Any:
     """No model chooses a step, so a function needs no docstring."""
-    return marked(step, "__doc__", step.__name__) if inspect.isroutine(step) and not inspect.getdoc(step) else step
+    return (
+        with_metadata(step, "__doc__", step.__name__) if inspect.isroutine(step) and not inspect.getdoc(step) else step
+    )
 
 
 def _output_type(step: Any) -> Any:
     """In `Order | Result`, the `Result` is for a failure or a question, and `Order` is what goes on."""
-    if isinstance(step, SubAgent):
+    if isinstance(step, SubAgentSpec):
         return step.output or str
     hint = get_type_hints(step).get("return", Any) if inspect.isroutine(step) else Any
     options = get_args(hint) if get_origin(hint) in (Union, UnionType) else (hint,)
@@ -150,8 +152,8 @@ def _schema(what: str, hint: Any) -> Schema:
         ) from None
 
 
-def _wiring(callee: Tool | SubAgent, earlier: Earlier) -> Wiring:
-    if isinstance(callee, SubAgent) and callee.input is None:
+def _wiring(callee: Tool | SubAgentSpec, earlier: Earlier) -> Wiring:
+    if isinstance(callee, SubAgentSpec) and callee.input is None:
         return wired_as_text(earlier)
     signature = callee.signature
     shape = signature.arguments

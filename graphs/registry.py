@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from retinue.checkpoints.thread_graph import ThreadGraph, memory_records
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.supervisor import supervisor
-from retinue.nodes.errors import BuildError
-from retinue.nodes.records import records_of
-from retinue.nodes.subagent import Retired, SubAgent
+from retinue.nodes.runtime.records import records_of
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.subagent import Retired
 
 GRAPHS_KEPT = 64
 _ROSTER = "roster"

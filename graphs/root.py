@@ -7,14 +7,14 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.thread_graph import ThreadGraph, ThreadGraphBuilder, memory_records
-from retinue.nodes.agent import Tree
-from retinue.nodes.errors import BuildError
+from retinue.nodes.agents.agent import Tree
+from retinue.nodes.graph import workers_needed
 from retinue.nodes.guards.policy import Policy
-from retinue.nodes.limits import Limits, check_limits
-from retinue.nodes.loop import workers_needed
-from retinue.nodes.records import MemoryRecords
+from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.limits import Limits, check_limits
+from retinue.nodes.spec.subagent import Grounding, check_grounding
 from retinue.nodes.state import Context
-from retinue.nodes.subagent import Grounding, check_grounding
 
 
 def root_builder(

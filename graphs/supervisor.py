@@ -9,15 +9,15 @@ from langgraph.graph import END, START
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.root import compiled, root_builder
-from retinue.nodes import supervisor_nodes
-from retinue.nodes.agent import SUPERVISOR, Agent, ReplyCheck
+from retinue.nodes import supervisor as supervisor_nodes
+from retinue.nodes.agents.agent import SUPERVISOR, Agent, ReplyCheck
+from retinue.nodes.context import node
+from retinue.nodes.graph import add_tools
 from retinue.nodes.guards.policy import Policy
-from retinue.nodes.limits import Limits
-from retinue.nodes.loop import add_tools
-from retinue.nodes.records import MemoryRecords
+from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.subagent import Grounding, callees_of
 from retinue.nodes.state import Conversation, State
-from retinue.nodes.step import node
-from retinue.nodes.subagent import Grounding, callees_of
 
 
 def supervisor(

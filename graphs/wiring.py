@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from retinue.nodes.errors import BuildError
-from retinue.nodes.guards.shapes import TEXT, Schema, fits, named, titles
-from retinue.nodes.plan import INPUT, REQUEST, Source, Wiring
+from retinue.graphs.schemas import TEXT, Schema, fits, named, titles
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.plan import INPUT, REQUEST, Source, Wiring
 
 Branch = Mapping[str, Schema]
 """Steps that run together, each with the schema of its output."""

@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field, create_model
 
-from retinue.nodes import phrases
-from retinue.nodes.calls import fault, settle
-from retinue.nodes.plain_json import dumps, loads_or_none
+from retinue.nodes.calls.outcomes import fault, settle
+from retinue.nodes.context import RunContext
 from retinue.nodes.state import Call, Review
-from retinue.nodes.step import Step
+from retinue.nodes.text import phrases
+from retinue.nodes.text.plain_json import dumps, loads_or_none
 
 
 class Approve(BaseModel):
@@ -38,7 +38,7 @@ def decisions_for(count: int) -> type[BaseModel]:
     return create_model("Decisions", decisions=(list[decision], Field(min_length=count, max_length=count)))
 
 
-async def approval(step: Step, review: Review) -> dict[str, Any]:
+async def approval(context: RunContext, review: Review) -> dict[str, Any]:
     calls = review["calls"]
     request = {
         "action_requests": [
@@ -49,12 +49,12 @@ async def approval(step: Step, review: Review) -> dict[str, Any]:
         ],
     }
     decisions = dict(interrupt(request, response_schema=decisions_for(len(calls))))["decisions"]
-    return {"calls": {call["id"]: _decided(step, call, each) for call, each in zip(calls, decisions, strict=True)}}
+    return {"calls": {call["id"]: _decided(context, call, each) for call, each in zip(calls, decisions, strict=True)}}
 
 
-def _decided(step: Step, call: Call, decision: Approve | Reject | Edit) -> Call:
+def _decided(context: RunContext, call: Call, decision: Approve | Reject | Edit) -> Call:
     def record(message: str) -> None:
-        step.record("approval", message, call=call["key"], data={"decision": decision.type})
+        context.record("approval", message, call=call["key"], data={"decision": decision.type})
 
     if isinstance(decision, Approve):
         record("approved")
@@ -63,10 +63,14 @@ def _decided(step: Step, call: Call, decision: Approve | Reject | Edit) -> Call:
         edit = decision.edited_action
         record(f"edited to {edit.name or call['name']} {dumps(edit.args)}")
         if edit.name not in (None, call["name"]):
-            return settle(step, call, fault(f"{call['name']} did not run: an edit cannot change which tool is called."))
+            return settle(
+                context, call, fault(f"{call['name']} did not run: an edit cannot change which tool is called.")
+            )
         arguments: dict[str, Any] = loads_or_none(dumps(edit.args))
         return call | {"stage": "edited", "edited": True, "arguments": arguments}
     record(f"rejected: {decision.message}" if decision.message else "rejected")
-    language = step.turn["language"]
+    language = context.turn["language"]
     reason = phrases.BECAUSE.say(language, reason=decision.message) if decision.message else ""
-    return settle(step, call, fault(phrases.REJECTED.say(language) + reason, {"outcome": "rejected"}), from_tool=True)
+    return settle(
+        context, call, fault(phrases.REJECTED.say(language) + reason, {"outcome": "rejected"}), from_tool=True
+    )

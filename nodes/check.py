@@ -8,21 +8,25 @@ from langgraph.errors import GraphBubbleUp
 from langgraph.graph import END
 from langgraph.types import Command
 
-from retinue.nodes import actions, phrases, prompts, so_far
-from retinue.nodes.bound_model import BoundModel, ReadsHints
-from retinue.nodes.calls import CONDENSABLE_CHARS, answer, fault, result_in
-from retinue.nodes.errors import StoreError
+from retinue.nodes.agents import prompts
+from retinue.nodes.agents.bound_model import BoundModel
+from retinue.nodes.calls import actions
+from retinue.nodes.calls.outcomes import CONDENSABLE_CHARS, answer, fault, result_in
+from retinue.nodes.context import RunContext
+from retinue.nodes.grounding.check import ungrounded
 from retinue.nodes.guards.answers import hollow, is_markup, is_stock_refusal
-from retinue.nodes.guards.arguments import MisfitError
-from retinue.nodes.guards.grounding import ungrounded
 from retinue.nodes.guards.output import fit_output, read_answer
 from retinue.nodes.guards.truncation import shrink_result
-from retinue.nodes.model_call import ask_model
-from retinue.nodes.plain_json import leaves
-from retinue.nodes.result import Result, read_result
+from retinue.nodes.history import partial_results
+from retinue.nodes.keyless.model import KeylessModel
+from retinue.nodes.model import ask_model
+from retinue.nodes.spec.errors import StoreError
+from retinue.nodes.spec.result import Result, read_result
+from retinue.nodes.spec.subagent import SubAgentSpec
+from retinue.nodes.spec.validation import InvalidArgumentsError
 from retinue.nodes.state import Outcome, Progress, SubAgentState, unstreamed
-from retinue.nodes.step import Step
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.text import phrases
+from retinue.nodes.text.plain_json import leaves
 
 ENVELOPE_CHARS = 80
 
@@ -33,8 +37,8 @@ class RejectedError(Exception):
         self.guard, self.cause, self.repair = guard, cause, repair
 
 
-async def check(step: Step, state: SubAgentState) -> Command[str]:
-    draft, declared, progress = state["draft"], step.agent.declared, state["progress"].copy()
+async def check(context: RunContext, state: SubAgentState) -> Command[str]:
+    draft, declared, progress = state["draft"], context.agent.declared, state["progress"].copy()
     assert draft and declared
 
     def ends(outcome: Outcome) -> Command[str]:
@@ -45,24 +49,26 @@ async def check(step: Step, state: SubAgentState) -> Command[str]:
     if draft["kind"] not in ("value", "result"):
         return ends(draft)
     try:
-        result = _passed(step, state, declared, draft)
+        result = _passed(context, state, declared, draft)
     except RejectedError as rejected:
-        step.record_guard(rejected.guard, f"{rejected.repair or rejected.cause} The answer was: {draft['content']}")
-        if not rejected.repair or rejected.guard in progress["repairs"] or not step.agent.writes_itself:
-            return ends(fault(phrases.BAD_ANSWER.say(step.turn["language"], name=declared.name, cause=rejected.cause)))
+        context.record_guard(rejected.guard, f"{rejected.repair or rejected.cause} The answer was: {draft['content']}")
+        if not rejected.repair or rejected.guard in progress["repairs"] or not context.agent.writes_itself:
+            return ends(
+                fault(phrases.BAD_ANSWER.say(context.turn["language"], name=declared.name, cause=rejected.cause))
+            )
         progress["repairs"] = [*progress["repairs"], rejected.guard]
         correction = [AIMessage(draft["content"]), HumanMessage(prompts.TRY_AGAIN.format(fault=rejected.repair))]
         return unstreamed(Command(update={"correction": correction, "progress": progress}, goto="model"))
 
     if progress["cut_off"] or progress["incomplete"]:
         result = result.model_copy(update={"truncated": True})
-    if declared.condense and len(result.to_json()) > step.agent.limits.max_result_chars:
-        result = await _condensed(step, progress, result)
+    if declared.condense and len(result.to_json()) > context.agent.limits.max_result_chars:
+        result = await _condensed(context, progress, result)
     return ends(answer(result))
 
 
-def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome) -> Result:
-    language = step.turn["language"]
+def _passed(context: RunContext, state: SubAgentState, declared: SubAgentSpec, draft: Outcome) -> Result:
+    language = context.turn["language"]
     by_model = draft["kind"] == "value"
     if by_model and is_stock_refusal(draft["content"]):
         raise RejectedError("answer", phrases.STOCK_REFUSAL.say(language))
@@ -75,82 +81,84 @@ def _passed(step: Step, state: SubAgentState, declared: SubAgent, draft: Outcome
         if by_model and written.data == {"outcome": "cancelled"}:  # Only the engine cancels. This is from its memory.
             raise RejectedError("answer", phrases.STALE.say(language), prompts.STALE)
         # What a tool returned and the engine then cut may have lost fields.
-        result = written if written.truncated and not by_model else _fitted(step, written, declared)
-    except MisfitError as error:
+        result = written if written.truncated and not by_model else _fitted(context, written, declared)
+    except InvalidArgumentsError as error:
         misfit = f"It does not fit the output schema: {error}."
         raise RejectedError("output", misfit, misfit) from None
-    if by_model and step.agent.is_checked(state["messages"]):
+    if by_model and context.agent.is_checked(state["messages"]):
         claims = "\n".join([written.message, *leaves(written.data)])
-        if figures := ungrounded(claims, [*state["evidence"], step.agent.instructed_figures]):
+        if figures := ungrounded(claims, [*state["evidence"], context.agent.instructed_figures]):
             repair = prompts.UNSUPPORTED_FIGURES.format(figures=", ".join(figures))
             raise RejectedError("grounding", phrases.UNSUPPORTED.say(language), repair)
-    if by_model and (objection := objection_to(step, written.message, state["messages"])):
+    if by_model and (objection := objection_to(context, written.message, state["messages"])):
         raise RejectedError("check", objection, objection)
     for own_check in declared.checks if result.status == "success" else ():
         try:
             complaint: Any = own_check(result)
         except Exception as error:
-            step.record_error(error)
+            context.record_error(error)
             complaint = "one of its checks raised an error."
         if complaint:
             raise RejectedError("check", str(complaint))
     return result
 
 
-def objection_to(step: Step, text: str, messages: Sequence[AnyMessage]) -> str | None:
+def objection_to(context: RunContext, text: str, messages: Sequence[AnyMessage]) -> str | None:
     """What a supervisor's own `checks` find wrong with the words of its model."""
-    for own_check in step.agent.checks:
+    for own_check in context.agent.checks:
         results = [read_result(message.text) for message in messages if isinstance(message, ToolMessage)]
         try:
             if complaint := own_check(text, [result for result in results if result]):
                 return str(complaint)
         except Exception as error:
-            step.record_error(error)
+            context.record_error(error)
             return "One of its checks raised an error."
     return None
 
 
-def _fitted(step: Step, written: Result, declared: SubAgent) -> Result:
+def _fitted(context: RunContext, written: Result, declared: SubAgentSpec) -> Result:
     try:
         return fit_output(written, declared.output)
-    except MisfitError:
+    except InvalidArgumentsError:
         raise
     except Exception as error:  # From a validator that the application wrote.
-        step.record_error(error)
-        raise MisfitError("it could not be checked") from None
+        context.record_error(error)
+        raise InvalidArgumentsError("it could not be checked") from None
 
 
-def _with_effects(declared: SubAgent, messages: list[AnyMessage], outcome: Outcome) -> Outcome:
+def _with_effects(declared: SubAgentSpec, messages: list[AnyMessage], outcome: Outcome) -> Outcome:
     """However a sub-agent ends, its caller learns what it changed, or may have. A bare failure invites a repeat."""
     result = result_in(outcome)
     assert result
-    if doubts := so_far.doubts(messages):
+    if doubts := partial_results.doubts(messages):
         untold = [doubt for doubt in doubts if doubt not in result.message]
         return fault("\n\n".join([*untold, result.message]), actions.UNKNOWN)
     if outcome["kind"] == "fault" and result.data is None:
-        return fault(result.message, so_far.learned(messages, declared.acting))
+        return fault(result.message, partial_results.learned(messages, declared.acting))
     return outcome
 
 
-async def _condensed(step: Step, progress: Progress, result: Result) -> Result:
+async def _condensed(context: RunContext, progress: Progress, result: Result) -> Result:
     """The model's shorter version. Where it fails or invents a figure, the result is left to be cut."""
-    if step.agent.model is None or isinstance(step.agent.model, ReadsHints):  # One that reads hints cannot write.
+    if context.agent.model is None or isinstance(
+        context.agent.model, KeylessModel
+    ):  # One that reads hints cannot write.
         return result
-    limit = step.agent.limits.max_result_chars
+    limit = context.agent.limits.max_result_chars
     whole = shrink_result(result, CONDENSABLE_CHARS)
     request: list[AnyMessage] = [
         SystemMessage(prompts.CONDENSE.format(length=(limit - ENVELOPE_CHARS) // 2)),
         HumanMessage(whole.to_json()),
     ]
     try:
-        reply = await ask_model(step, progress, request, bare=BoundModel(step.agent.model, [], subagent=False))
+        reply = await ask_model(context, progress, request, bare=BoundModel(context.agent.model, [], subagent=False))
     except (GraphBubbleUp, StoreError):
         raise
     except Exception:
         return result
     summary = str(reply.message.text)
     if not summary or reply.cut_off or is_stock_refusal(summary) or ungrounded(summary, [whole.to_json()]):
-        step.record_guard("condense", f"The shorter version was not used: {summary}")
+        context.record_guard("condense", f"The shorter version was not used: {summary}")
         return result
-    step.record_guard("condense", f"Condensed from: {result.to_json()}")
+    context.record_guard("condense", f"Condensed from: {result.to_json()}")
     return result.model_copy(update={"message": summary, "truncated": whole.truncated})

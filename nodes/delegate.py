@@ -5,36 +5,36 @@ from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
-from retinue.nodes import phrases
-from retinue.nodes.agent import Agent
-from retinue.nodes.calls import bounded, fault, result_in, settle
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls import cache
+from retinue.nodes.calls.outcomes import bounded, fault, result_in, settle
+from retinue.nodes.context import RunContext
 from retinue.nodes.entry import Graph, entered
-from retinue.nodes.guards import cache
-from retinue.nodes.guards.arguments import parse
-from retinue.nodes.guards.evidence import gathered
-from retinue.nodes.guards.grounding import figures_only
-from retinue.nodes.plain_json import dumps
-from retinue.nodes.progress import handing_down
-from retinue.nodes.state import Call, Job, Outcome, SubAgentState, fresh_progress, paused_at
-from retinue.nodes.step import Step
-from retinue.nodes.subagent import Retired
-from retinue.nodes.window import window
+from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.history.window import window
+from retinue.nodes.runtime.stream_events import subgraph_config
+from retinue.nodes.spec.subagent import Retired
+from retinue.nodes.spec.validation import parse
+from retinue.nodes.state import Call, Job, Outcome, SubAgentState, new_progress, paused_at
+from retinue.nodes.text import phrases
+from retinue.nodes.text.plain_json import dumps
 
 
-async def delegate(step: Step, job: Job, subgraph: Graph) -> dict[str, Any]:
+async def delegate(context: RunContext, job: Job, subgraph: Graph) -> dict[str, Any]:
     call = job["call"]
-    child = step.agent.children[call["name"]]
+    child = context.agent.children[call["name"]]
     assert child.declared
     if isinstance(child.declared, Retired):
-        return _done(settle(step, call, fault(phrases.RETIRED.say(step.turn["language"], name=child.name))))
+        return _done(settle(context, call, fault(phrases.RETIRED.say(context.turn["language"], name=child.name))))
 
     slot = None
     if child.declared.cache_seconds and "answer" not in call:
         identity = (child.path, child.instructions, call["arguments"])
-        slot = await step.stored(cache.look_up, step.records, step.caller, *identity)
+        slot = await context.stored(cache.look_up, context.records, context.caller, *identity)
         if slot.value:
-            step.record("cache", "Answered from the cache.", agent=child.name, call=call["key"])
-            return _done(settle(step, call, slot.value))
+            context.record("cache", "Answered from the cache.", agent=child.name, call=call["key"])
+            return _done(settle(context, call, slot.value))
 
     # In a pipeline, a sub-agent remembers its own question until that is answered.
     goes_on = child.declared.memory or "answer" in call
@@ -45,23 +45,25 @@ async def delegate(step: Step, job: Job, subgraph: Graph) -> dict[str, Any]:
     start = {
         "messages": [*remembered, said],
         "arguments": call["arguments"],
-        "turn": step.turn,
+        "turn": context.turn,
         "inside": call["key"],
-        "progress": fresh_progress(),
+        "progress": new_progress(),
         "memory": {path: kept for path, kept in job["memory"].items() if path not in kept_apart},
-        "evidence": gathered(job["evidence"], recalled),
+        "evidence": merge_evidence(job["evidence"], recalled),
     }
     # One that has sub-agents of its own takes no slot: it would hold it while they wait for one.
-    async with nullcontext() if child.children else step.slot("agents"):
-        end: SubAgentState = await step.runner.invoke(*entered(subgraph, start), handing_down(step.config))
+    async with nullcontext() if child.children else context.slot("agents"):
+        end: SubAgentState = await context.runner.invoke(*entered(subgraph, start), subgraph_config(context.config))
 
-    outcome = end["outcome"] | {"evidence": gathered(recalled, end["progress"]["found"], [child.instructed_figures])}
-    done = settle(step, call, outcome, tokens=end["progress"]["tokens"])
+    outcome = end["outcome"] | {
+        "evidence": merge_evidence(recalled, end["progress"]["found"], [child.instructed_figures])
+    }
+    done = settle(context, call, outcome, tokens=end["progress"]["tokens"])
     result = result_in(done["outcome"])
     if slot and result and result.status == "success" and not result.truncated:
-        await step.stored(cache.keep, step.records, step.caller, slot, outcome, child.declared.cache_seconds)
+        await context.stored(cache.keep, context.records, context.caller, slot, outcome, child.declared.cache_seconds)
     memory = dict(end["memory"])
-    if child.declared.memory or (step.agent.plan and result and result.status == "needs_more_input"):
+    if child.declared.memory or (context.agent.plan and result and result.status == "needs_more_input"):
         memory[child.path] = remember(child, end["messages"], outcome)
     elif job["memory"].get(child.path):
         memory[child.path] = []

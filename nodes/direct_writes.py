@@ -15,7 +15,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.pregel import Pregel
 from langgraph.pregel._loop import AsyncPregelLoop, PregelLoop, SyncPregelLoop
 
-from retinue.nodes.holding import holder_of
+from retinue.nodes.runtime.write_buffer import holder_of
 
 
 class _Submitter:

@@ -8,8 +8,8 @@ from langgraph.graph.message import add_messages
 from langgraph.types import Command
 from typing_extensions import TypedDict
 
-from retinue.nodes.language import Language
-from retinue.nodes.plan import Run
+from retinue.nodes.spec.plan import Run
+from retinue.nodes.text.language import Language
 
 T = TypeVar("T")
 
@@ -90,7 +90,7 @@ class Progress(TypedDict):
     stuck: bool
 
 
-def fresh_progress() -> Progress:
+def new_progress() -> Progress:
     return Progress(
         rounds=0,
         seconds=0,

@@ -1,201 +1,102 @@
-"""How a sub-agent is declared."""
+"""A sub-agent's own loop: `model` ⇄ `tools` → `check`."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from collections.abc import Sequence
+from typing import Any
 
-from langchain_core.language_models import BaseChatModel
-from langchain_core.runnables import Runnable, RunnableConfig
-from pydantic import BaseModel, ConfigDict, Field
+from langchain_core.messages import AnyMessage
+from langgraph._internal._constants import CONFIG_KEY_STREAM
+from langgraph.errors import GraphBubbleUp
+from langgraph.graph.message import add_messages
+from langgraph.types import Command
 
-from retinue.nodes.errors import BuildError
-from retinue.nodes.foreign_tools import check_approvals
-from retinue.nodes.hints import RESULT_OF
-from retinue.nodes.limits import Limits, check_limits
-from retinue.nodes.result import Result
-from retinue.nodes.runners import Awaiting, Blocking, finish
-from retinue.nodes.signature import RESERVED_NAMES, Signature
-from retinue.nodes.tool import Tool, as_tool
-
-if TYPE_CHECKING:
-    from retinue.nodes.agent import Agent
-
-Grounding = Literal["auto", "always", "off"]
-
-FINAL = "final"
-_FINAL_PROPERTY = {FINAL: {"type": "boolean", "description": "True if this call's answer completes the request."}}
+from retinue.nodes.calls.outcomes import answer, fault, result_in, returned
+from retinue.nodes.check import check
+from retinue.nodes.context import RunContext
+from retinue.nodes.history import partial_results
+from retinue.nodes.model import OverBudgetError, ask_model
+from retinue.nodes.runtime.runners import DeadlineError
+from retinue.nodes.spec.errors import ModelSetupError, StoreError
+from retinue.nodes.spec.result import Result, merge_results
+from retinue.nodes.state import Call, Outcome, State, SubAgentState, unstreamed
+from retinue.nodes.text import phrases
+from retinue.nodes.tools import dispatch, relayed
 
 
-class Request(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+async def model(context: RunContext, state: SubAgentState) -> Command[str]:
+    progress = state["progress"].copy()
+    language, name = context.turn["language"], context.agent.name
 
-    request: str = Field(description="The whole task, with every id and detail that it needs.")
+    def ends(draft: Outcome) -> Command[str]:
+        return Command(update={"draft": draft, "progress": progress, "correction": []}, goto="check")
 
+    try:
+        reply = await ask_model(context, progress, state["messages"], state.get("correction", []))
+    except (GraphBubbleUp, StoreError):
+        raise
+    except OverBudgetError:
+        return ends(fault(phrases.OVER_BUDGET.say(language), partial_results.learned(state["messages"])))
+    except DeadlineError:
+        return ends(fault(phrases.TIMED_OUT.say(language, name=name)))
+    except Exception as error:
+        fix = f" {error}" if isinstance(error, ModelSetupError) else ""
+        return ends(fault(phrases.MODEL_FAILED.say(language, name=name) + fix))
 
-@dataclass(frozen=True, eq=False)
-class SubAgent:
-    """A function whose body is a model: typed arguments in, a `Result` out."""
-
-    name: str
-    description: str
-    """For the caller's model. Its first sentence says when to use this sub-agent."""
-    instructions: str = ""
-    tools: Sequence[Any] = ()
-    """Functions (sync or async), LangChain tools and sub-agents."""
-    input: type[BaseModel] | None = None
-    """The arguments. The default is one `request: str`."""
-    output: type[BaseModel] | None = None
-    """The shape of a success's `data`."""
-    model: BaseChatModel | None = None
-    """The default is the caller's."""
-    examples: Sequence[str] = ()
-    """Requests that it should get. An endpoint is sent the first three."""
-    memory: bool = False
-    """It remembers its own earlier calls in this thread."""
-    cache_seconds: float = 0
-    """How long a success is reused for the same arguments and user."""
-    limits: Limits | None = None
-    _: KW_ONLY
-    grounding: Grounding | None = None
-    """When its figures are checked against evidence. The default is the caller's."""
-    min_length: int = 0
-    """The fewest characters in a success's message."""
-    checks: Sequence[Callable[[Result], str | None]] = ()
-    """Each gets a success, and returns what is wrong with it or `None`."""
-    condense: bool = False
-    """Its model shortens a result over `max_result_chars`, which is otherwise cut."""
-    graph: Runnable[Any, Any] | None = None
-    """A compiled graph that does its work, in place of instructions and tools."""
-
-    signature: Signature = field(init=False, repr=False)
-    callees: Mapping[str, "Tool | SubAgent"] = field(init=False, repr=False)
-
-    def __post_init__(self) -> None:
-        for role, shape in (("input", self.input), ("output", self.output)):
-            if shape is not None and not (isinstance(shape, type) and issubclass(shape, BaseModel)):
-                raise BuildError(f"The {role} of {self.name} must be a pydantic model class, not {shape!r}.")
-        if isinstance(self.examples, str):
-            raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
-        if self.graph is not None and (self.tools or self.instructions or not isinstance(self.graph, Runnable)):
-            raise BuildError(f"The graph of {self.name} must be compiled, and come without instructions or tools.")
-        if self.graph is not None and not self.root:
-            check_approvals(self.name, self.graph)
-        if self.input is None and self.root and self.root.plan:
-            object.__setattr__(self, "input", self.root.plan.input)
-        shape = self.input or Request
-        extras = {each.alias or name: each.json_schema_extra for name, each in shape.model_fields.items()}
-        handed = {name: str(x[RESULT_OF]) for name, x in extras.items() if isinstance(x, dict) and RESULT_OF in x}
-        signature = Signature(
-            self.name, self.description, shape, tuple(self.examples), frozenset(handed), _FINAL_PROPERTY, handed=handed
-        )
-        object.__setattr__(self, "signature", signature)
-        object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, self.tools))
-        if self.name in RESERVED_NAMES:
-            raise BuildError(f"The name {self.name!r} belongs to a node of the graph. Give the sub-agent another.")
-        if FINAL in shape.model_fields:
-            raise BuildError(f"The input of {self.name} has a field named {FINAL!r}, which relay uses. Rename it.")
-        if self.grounding is not None:
-            check_grounding(self.grounding)
-        if self.limits is not None:
-            check_limits(self.limits)
-        if self.cache_seconds < 0 or self.min_length < 0:
-            raise BuildError(f"The cache_seconds and min_length of {self.name} cannot be negative. Use 0 for none.")
-        if self.cache_seconds and (self.remembers or self.acting):
-            cause = "memory" if self.remembers else "an action"
-            raise BuildError(f"{self.name} cannot be cached: it has {cause}, or one below it has. Drop cache_seconds.")
-
-    @property
-    def root(self) -> "Agent | None":
-        """Where its graph is a supervisor or a pipeline, which then joins the caller's tree whole."""
-        return getattr(getattr(self.graph, "builder", None), "agent", None)
-
-    @property
-    def remembers(self) -> bool:
-        """It has memory, or a sub-agent below it has."""
-        return self.memory or any(isinstance(callee, SubAgent) and callee.remembers for callee in self.callees.values())
-
-    @property
-    def acting(self) -> list[str]:
-        """The names of its actions, and of its sub-agents that have one."""
-        return [name for name, c in self.callees.items() if (c.acting if isinstance(c, SubAgent) else c.action)]
-
-    def invoke(
-        self,
-        arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
-        *,
-        user_id: str | None = None,
-    ) -> Result:
-        """Run it alone, with every guard and no thread. `model` serves where it has none of its own."""
-        from retinue.nodes.alone import run_alone  # The nodes import this module.
-
-        return finish(run_alone(Blocking(), self, arguments, model, user_id))
-
-    async def ainvoke(
-        self,
-        arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
-        *,
-        user_id: str | None = None,
-    ) -> Result:
-        from retinue.nodes.alone import run_alone
-
-        return await run_alone(Awaiting(), self, arguments, model, user_id)
-
-    def as_node(self, model: BaseChatModel | None = None, *, result_key: str = "result") -> Runnable[Any, Any]:
-        """A node for any `StateGraph`. Its arguments are the state's keys of the same names.
-
-        A `request` that the state lacks is the user's last message. It writes to `messages`, to `result_key` (its
-        `Result` as a dictionary) and to its output's fields, where the state has those keys.
-        """
-        from retinue.nodes.alone import as_node
-
-        node = as_node(self, model, result_key)
-        vars(node)["__name__"] = self.name  # `add_sequence` does not read a runnable's own name.
-        return node
-
-    def __call__(self, state: Any, config: RunnableConfig) -> Any:
-        """Lets `add_node` take a sub-agent that has its own model as it is."""
-        return self._node.invoke(state, config)
-
-    @property
-    def __name__(self) -> str:
-        """What `add_node` and `add_sequence` call a node that is given no name."""
-        return self.name
-
-    @cached_property
-    def _node(self) -> Runnable[Any, Any]:
-        return self.as_node()
+    if reply.refused:
+        context.record_guard("refusal", phrases.MODEL_REFUSED.en)
+        return ends(fault(phrases.MODEL_REFUSED.say(language)))
+    if not reply.message.tool_calls:
+        progress["cut_off"] = reply.cut_off
+        return ends(returned(str(reply.message.text)))
+    if progress["rounds"] >= context.agent.limits.max_tool_rounds:
+        return ends(_looped(context, state["messages"]))
+    progress["unreadable"] = reply.unreadable
+    return Command(update={"messages": [reply.message], "progress": progress, "correction": []}, goto="tools")
 
 
-class Retired(SubAgent):
-    """Holds the place of a sub-agent that an old thread lists, or waits inside, but that no longer exists."""
+async def tools(context: RunContext, state: SubAgentState) -> Command[str]:
+    """Where a round ends the sub-agent, `check` follows within this step, unless someone is watching the steps."""
+    closed = await dispatch(context, state, _close_round)
+    may_ask_model = context.agent.declared and context.agent.declared.condense
+    if closed.goto != "check" or may_ask_model or CONFIG_KEY_STREAM in context.config["configurable"]:
+        return closed
+    update = dict(closed.update or {})
+    after: Any = {**state}
+    after |= update | {"messages": add_messages(after["messages"], update["messages"])}
+    checked = await check(context, after)
+    return unstreamed(Command(update=update | dict(checked.update or {}), goto=checked.goto))
 
 
-def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgent]:
-    if not isinstance(tools, Sequence) or isinstance(tools, str):
-        raise BuildError(f"The tools of {owner} must be a list, even of one.")
-    callees: dict[str, Tool | SubAgent] = {}
-    for declared in tools:
-        callee = declared if isinstance(declared, SubAgent) else as_tool(declared)
-        if callee.signature.name in callees:
-            raise BuildError(f"{owner} has two tools named {callee.signature.name!r}. Rename one.")
-        callees[callee.signature.name] = callee
-    return callees
+def _close_round(context: RunContext, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:
+    draft = _ending(context, calls)
+    if draft is None and update["progress"]["stuck"]:
+        draft = _looped(context, [*state["messages"], *update["messages"]])
+    update = update | {"draft": draft}
+    return unstreamed(Command(update=update, goto="check")) if draft else Command(update=update, goto="model")
 
 
-def check_grounding(grounding: str) -> None:
-    if grounding not in get_args(Grounding):
-        raise BuildError(f"grounding={grounding!r} is not known. Use 'auto', 'always' or 'off'.")
+def _ending(context: RunContext, calls: Sequence[Call]) -> Outcome | None:
+    """The answer that this round gives with no further model call, if it gives one."""
+    kinds = {call["outcome"]["kind"] for call in calls}
+    answered = any(c["outcome"]["kind"] == "result" and c["name"] not in context.agent.children for c in calls)
+    if "halt" not in kinds and not answered:
+        results = relayed(calls)
+        return answer(merge_results(results)) if results else None
+    merged = merge_results([_as_result(context, call) for call in calls if call["outcome"]["kind"] != "value"])
+    if kinds <= {"value", "result"}:
+        return answer(merged)
+    halts = [
+        result.data for call in calls if call["outcome"]["kind"] == "halt" and (result := result_in(call["outcome"]))
+    ]
+    return fault(merged.message, next(filter(None, halts), merged.data))
 
 
-def department(name: str, description: str, agents: Sequence[SubAgent], **options: Any) -> SubAgent:
-    """Group sub-agents under one head, so that their caller chooses among fewer. `options` go to `SubAgent`."""
-    longest = max((len(agent.examples) for agent in agents), default=0)
-    one_of_each_first = [agent.examples[i] for i in range(longest) for agent in agents if i < len(agent.examples)]
-    defaults: dict[str, Any] = {
-        "instructions": "Hand each request to the sub-agents that fit it.",
-        "examples": one_of_each_first,
-    }
-    return SubAgent(name=name, description=description, tools=agents, **(defaults | options))
+def _as_result(context: RunContext, call: Call) -> Result:
+    """The one fault that is no `Result` is the repair prompt for an action, which names the rejected figure."""
+    not_run = phrases.ACTION_UNSUPPORTED.say(context.turn["language"], name=call["name"])
+    return result_in(call["outcome"]) or Result.failed(not_run)
+
+
+def _looped(context: RunContext, messages: Sequence[AnyMessage]) -> Outcome:
+    message = phrases.LOOPED.say(context.turn["language"], name=context.agent.name)
+    context.record_guard("loop", message)
+    return fault(message, partial_results.learned(messages))

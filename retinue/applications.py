@@ -10,9 +10,9 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from retinue.checkpoints.saver import open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.models import model_for
-from retinue.nodes.errors import BuildError
-from retinue.nodes.extras import needing
-from retinue.nodes.limits import Limits
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.extras import needing
+from retinue.nodes.spec.limits import Limits
 from retinue.settings import read_settings
 
 APPLICATIONS = ("support", "research", "report", "weather")

@@ -16,9 +16,9 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from retinue.nodes.errors import ModelError, ModelSetupError, one_line
-from retinue.nodes.model_call import UnparsedCallError
-from retinue.nodes.plain_json import loads_or_none
+from retinue.nodes.model import UnparsedCallError
+from retinue.nodes.spec.errors import ModelError, ModelSetupError, one_line
+from retinue.nodes.text.plain_json import loads_or_none
 
 # DeepSeek's reasoning and Gemini's thought signatures: each provider wants its own back on the next request.
 _SENT_BACK = ("reasoning_content", "extra_content")

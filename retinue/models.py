@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.nodes.bound_model import ADAPTERS
-from retinue.nodes.errors import ModelSetupError, one_line
+from retinue.nodes.agents.bound_model import ADAPTERS
+from retinue.nodes.spec.errors import ModelSetupError, one_line
 from retinue.settings import Settings, read_settings
 
 DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"

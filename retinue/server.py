@@ -16,8 +16,8 @@ from retinue.checkpoints.served import ServedStore
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.talking import remember_app
 from retinue.nodes.approval import decisions_for
-from retinue.nodes.errors import InputError, RetinueError
-from retinue.nodes.plain_json import loads_or_none
+from retinue.nodes.spec.errors import InputError, RetinueError
+from retinue.nodes.text.plain_json import loads_or_none
 from retinue.settings import read_settings
 
 _WORDS = {

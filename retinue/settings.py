@@ -6,7 +6,7 @@ from platformdirs import user_data_path
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from retinue.nodes.errors import InputError
+from retinue.nodes.spec.errors import InputError
 
 DEFAULT_EMBEDDED_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _URL = r"^https?://\S+$"

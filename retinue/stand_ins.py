@@ -8,14 +8,15 @@ from typing import Any, TypeVar
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.pipeline import pipeline
 from retinue.graphs.root import compiled
+from retinue.graphs.subagent import SubAgent
+from retinue.nodes.context import node
 from retinue.nodes.delegate import delegate
-from retinue.nodes.errors import BuildError
-from retinue.nodes.loop import subgraph_of
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
-from retinue.nodes.step import node
-from retinue.nodes.subagent import SubAgent
-from retinue.nodes.tool import Tool
+from retinue.nodes.graph import subgraph_of
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.subagent import SubAgentSpec
+from retinue.nodes.spec.tool import Tool
 
 Answer = Result | str | Exception
 Answering = Answer | Callable[[dict[str, Any]], Answer]
@@ -62,9 +63,9 @@ def replace_subagent(whole: Whole, name: str, result: Answering) -> Whole:
     return whole
 
 
-def _paths(callees: Mapping[str, Tool | SubAgent]) -> Iterator[str]:
+def _paths(callees: Mapping[str, Tool | SubAgentSpec]) -> Iterator[str]:
     for name, callee in callees.items():
-        if isinstance(callee, SubAgent):
+        if isinstance(callee, SubAgentSpec):
             yield name
             yield from (f"{name}/{below}" for below in _paths(callee.callees))
 

@@ -12,7 +12,7 @@ from langchain_core.outputs import ChatGeneration, ChatResult
 from langchain_core.runnables import Runnable
 from pydantic import PrivateAttr
 
-from retinue.nodes.result import Result
+from retinue.nodes.spec.result import Result
 from retinue.stand_ins import FixedResult, replace_subagent
 
 __all__ = ["FixedResult", "Request", "ScriptedModel", "call", "replace_subagent"]

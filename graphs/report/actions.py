@@ -6,7 +6,7 @@ from itertools import islice
 from retinue.graphs.report.figures import percent
 from retinue.graphs.report.findings import Analysis
 from retinue.graphs.report.wording import Voice, number, share
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 MOST_ACTIONS = 5
 # In percent of revenue, or of the goods sold.

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from retinue.graphs.report import problems
 from retinue.graphs.report.problems import DataError
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 ROLES = {
     "quantity": Phrase("quantity", "数量"),

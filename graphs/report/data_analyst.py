@@ -15,9 +15,9 @@ from retinue.graphs.report.desk import LIMITS, Desk, Request, answered, examples
 from retinue.graphs.report.document import markdown
 from retinue.graphs.report.findings import Findings, Question, Role
 from retinue.graphs.report.sales import Ledger
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.graphs.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
 
 NAMES_SHOWN = 40
 MOST_NAMES = 50

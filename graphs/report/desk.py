@@ -14,11 +14,11 @@ from retinue.graphs.report.names import Likeness
 from retinue.graphs.report.problems import DataError
 from retinue.graphs.report.request import UNUSED, read_request
 from retinue.graphs.report.sales import Ledger, Sales
-from retinue.nodes.hints import whole_message
-from retinue.nodes.limits import Limits
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.keyless.hints import whole_message
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 LIMITS = Limits(max_result_chars=100_000)
 """Findings are of no use when cut. The lengths of rankings and names keep them below this."""

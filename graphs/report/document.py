@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pydantic import BaseModel
 from rich.cells import cell_len
 
-from retinue.nodes.language import Language
+from retinue.nodes.text.language import Language
 
 _UNPRINTABLE = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ufffe\uffff]+")
 # Each only where it could be read as markup or a link, since people also read the Markdown as it is.

@@ -14,8 +14,8 @@ from retinue.graphs.report.figures import Day, Figures, rounded
 from retinue.graphs.report.periods import Period, Span
 from retinue.graphs.report.problems import DataError
 from retinue.graphs.report.sales import Ledger
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 
 Topic = Literal["totals", "change", "trend", "products", "regions", "customers", "cancellations", "outliers"]
 Role = Literal["product", "region", "customer", "order"]

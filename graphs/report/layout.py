@@ -9,8 +9,8 @@ from retinue.graphs.report.findings import LONGEST_RANKING, Analysis, Rows, Topi
 from retinue.graphs.report.over_time import BRACKETED, change_in_brief
 from retinue.graphs.report.sections import NEEDS, key_figures, section_on
 from retinue.graphs.report.wording import Voice, number
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 
 NAMES_SHOWN = 3
 LONGEST_TREND_TABLE = 12

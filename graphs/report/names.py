@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from retinue.graphs.report import sql
 from retinue.graphs.report.findings import Role
 from retinue.graphs.report.sales import Ledger
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 Likeness = Callable[[str, Sequence[str]], list[float]]
 """How near a text is in meaning to each of the others, up to 1."""

@@ -9,7 +9,7 @@ from retinue.graphs.report.figures import Day
 from retinue.graphs.report.findings import Analysis
 from retinue.graphs.report.periods import Period, Span
 from retinue.graphs.report.wording import Voice, number, share
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 _ROSE = Phrase(
     "Revenue for {now} was {amount}{percent} higher than for {then}.",

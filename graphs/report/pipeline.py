@@ -11,9 +11,9 @@ from retinue.graphs.report.document import Document, markdown
 from retinue.graphs.report.findings import Findings
 from retinue.graphs.report.layout import Commentary
 from retinue.graphs.report.report_writer import NO_FINDINGS, report_writer
-from retinue.nodes.limits import Limits
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.result import Result
 
 
 def lay_out(findings: Findings, commentary: Commentary, caller: Caller) -> Document | Result:

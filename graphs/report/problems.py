@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from retinue.nodes.errors import InputError
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 
 
 @dataclass(frozen=True, init=False)

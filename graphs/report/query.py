@@ -11,7 +11,7 @@ from retinue.graphs.report import sql
 from retinue.graphs.report.analysis import cut
 from retinue.graphs.report.findings import Rows
 from retinue.graphs.report.sales import Ledger
-from retinue.nodes.errors import InputError, one_line
+from retinue.nodes.spec.errors import InputError, one_line
 
 MOST_ROWS = 50
 MOST_COLUMNS = 8

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from retinue.graphs.report.columns import ROLES
-from retinue.nodes.errors import InputError
+from retinue.nodes.spec.errors import InputError
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")

@@ -15,13 +15,13 @@ from retinue.graphs.report.desk import LIMITS, Desk, Request, examples_of
 from retinue.graphs.report.document import markdown
 from retinue.graphs.report.findings import Analysis, Findings
 from retinue.graphs.report.layout import Commentary
-from retinue.nodes.guards.grounding import ungrounded
-from retinue.nodes.hints import result_of
-from retinue.nodes.language import HAN
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.graphs.subagent import SubAgent
+from retinue.nodes.grounding.check import ungrounded
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.signature import result_of
+from retinue.nodes.text.language import HAN
+from retinue.nodes.text.phrases import Phrase
 
 INSTRUCTIONS = (
     "You write for busy managers, in the language of the request. Call write_report with a few plain sentences on what "

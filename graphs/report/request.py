@@ -12,7 +12,7 @@ from retinue.graphs.report.names import Likeness, plain, standing_alone
 from retinue.graphs.report.problems import DataError
 from retinue.graphs.report.sales import Ledger
 from retinue.graphs.report.when import read_days
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 CHARS_READ = 1_000
 NAMES_SHOWN = 3

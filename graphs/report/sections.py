@@ -10,7 +10,7 @@ from retinue.graphs.report.figures import Share, rounded
 from retinue.graphs.report.findings import NO_COLUMN, Analysis, Topic
 from retinue.graphs.report.over_time import BRACKETED
 from retinue.graphs.report.wording import Voice, number, share
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 NEEDS = {
     "change": "date",

@@ -7,8 +7,8 @@ from retinue.graphs.report.data_analyst import data_analyst
 from retinue.graphs.report.desk import Desk, examples_of
 from retinue.graphs.report.report_writer import report_writer
 from retinue.graphs.supervisor import supervisor
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
 
 INSTRUCTIONS = (
     "You answer questions about the user's sales files, which data_analyst already has. Give it each question whole, "

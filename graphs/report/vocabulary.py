@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from retinue.graphs.report.findings import Role, Topic
 from retinue.graphs.report.names import words_in
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 TOPICS: dict[Topic, str] = {
     "cancellations": r"\b(cancel\w*|return(s|ed)?|refund\w*|credit notes?|sent back)\b|取消|退货|退款|退单|退回|退",

@@ -8,7 +8,7 @@ from typing import Any
 from retinue.graphs.report import periods
 from retinue.graphs.report.periods import Period, Span
 from retinue.graphs.report.problems import DataError
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = (

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 
 WORDS = {
     "revenue": Phrase("Revenue", "销售额"),

@@ -16,10 +16,10 @@ from retinue.graphs.research.library import Library
 from retinue.graphs.research.question import MAX_COMPANIES
 from retinue.graphs.research.verification import verified
 from retinue.graphs.research.wording import Report
-from retinue.nodes.hints import result_of
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.graphs.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.signature import result_of
 
 
 class ComparisonRequest(BaseModel):

@@ -8,8 +8,8 @@ from retinue.graphs.research.confidence import overall
 from retinue.graphs.research.verification import misspelled
 from retinue.graphs.research.wording import LEVELS
 from retinue.graphs.research.words import YEAR
-from retinue.nodes.guards.figures import SMALL_COUNT, Figure
-from retinue.nodes.language import estimate_tokens
+from retinue.nodes.grounding.figures import SMALL_COUNT, Figure
+from retinue.nodes.text.language import estimate_tokens
 
 LONGEST_UNCITED_TOKENS = 80
 

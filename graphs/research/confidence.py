@@ -10,7 +10,7 @@ from retinue.graphs.research.claims import Claim, Confidence, Evidence, Place
 from retinue.graphs.research.market_facts import regions_of
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import YEAR, key, terms
-from retinue.nodes.guards.figures import ONE, Figure, read_figures
+from retinue.nodes.grounding.figures import ONE, Figure, read_figures
 
 SAME_STATEMENT = 0.6
 LARGE = 10_000 * ONE

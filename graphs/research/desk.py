@@ -17,12 +17,12 @@ from retinue.graphs.research.question import read_question
 from retinue.graphs.research.quoting import Inquiry
 from retinue.graphs.research.verification import UnverifiedError, check_name
 from retinue.graphs.research.wording import Report
-from retinue.nodes.errors import InputError, StoreError
-from retinue.nodes.hints import whole_message
-from retinue.nodes.limits import Limits
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.keyless.hints import whole_message
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.errors import InputError, StoreError
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 PASSAGES_SHOWN = 10
 REPORTS_KEPT = 64

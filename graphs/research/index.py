@@ -13,8 +13,8 @@ from filelock import FileLock
 from retinue.graphs.research.passages import Passage
 from retinue.graphs.research.readers import Flaw, read_document
 from retinue.graphs.research.words import tokens
-from retinue.nodes.errors import InputError, StoreError, one_line
-from retinue.nodes.plain_json import digest
+from retinue.nodes.spec.errors import InputError, StoreError, one_line
+from retinue.nodes.text.plain_json import digest
 
 FORMAT = 2
 """Raise it when the readers or the tokens change. Each folder then gets a new index."""

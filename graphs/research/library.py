@@ -10,7 +10,7 @@ from retinue.graphs.research.passages import Passage
 from retinue.graphs.research.subjects import bare_name, is_one_of, markets_in
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import Span, key, noun_phrases, terms
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 MOST_DOCUMENTS = 30
 RESULTS_KEPT = 5_000

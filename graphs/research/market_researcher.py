@@ -17,9 +17,9 @@ from retinue.graphs.research.market_facts import MarketFacts, market_facts
 from retinue.graphs.research.quoting import RATED
 from retinue.graphs.research.verification import verified
 from retinue.graphs.research.wording import Report
-from retinue.nodes.marks import Caller
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.graphs.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
 
 
 class MarketRequest(BaseModel):

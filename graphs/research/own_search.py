@@ -11,8 +11,8 @@ from langchain_core.tools import BaseTool
 from pydantic import BaseModel
 
 from retinue.graphs.research.passages import Block, Passage, passages_of, plain_blocks, tidy
-from retinue.nodes.errors import BuildError
-from retinue.nodes.plain_json import loads_or_none
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.text.plain_json import loads_or_none
 
 MOST_RESULTS = 20
 LONGEST_RESULT = 20_000

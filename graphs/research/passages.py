@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import noun_phrases, sentences
-from retinue.nodes.language import estimate_tokens
+from retinue.nodes.text.language import estimate_tokens
 
 LONGEST_PASSAGE = 1_200
 LONGEST_HEADING_TOKENS = 24

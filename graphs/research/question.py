@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from retinue.graphs.research.subjects import LETTERED, markets_in
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import Span, noun_phrases
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 MAX_COMPANIES = 6
 MAX_TOPICS = 3

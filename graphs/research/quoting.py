@@ -17,10 +17,9 @@ from retinue.graphs.research.topics import Test, covers, fitting, sentences_on, 
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.wording import Report, plain
 from retinue.graphs.research.words import mentions, terms
-from retinue.nodes.language import HAN
-from retinue.nodes.marks import Caller
-from retinue.nodes.notes import Notes
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.spec.caller import Caller, Notes
+from retinue.nodes.text.language import HAN
+from retinue.nodes.text.phrases import Phrase
 
 FIGURES, TRENDS, FACTS, CONTRASTS, RISKS, ON_A_TOPIC, MARKETS_OFFERED = 4, 5, 5, 8, 3, 5, 4
 RATED = 60

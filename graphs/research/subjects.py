@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import Span, key, noun_phrases
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 LETTERED = re.compile(
     r"(?i:\b(?:company|brand|vendor|firm)\s+)(?P<after>[A-Z]|(?<=[yd]\s)[b-hj-z])(?![A-Za-z\d-])"

@@ -13,11 +13,11 @@ from retinue.graphs.research.index import Index
 from retinue.graphs.research.library import Library, Likeness
 from retinue.graphs.research.market_researcher import market_researcher
 from retinue.graphs.research.own_search import OwnSearch, Search
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.supervisor import supervisor
-from retinue.nodes.agent import ReplyCheck
-from retinue.nodes.bound_model import ReadsHints
-from retinue.nodes.limits import Limits
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.agents.agent import ReplyCheck
+from retinue.nodes.keyless.model import is_keyless
+from retinue.nodes.spec.limits import Limits
 
 SAMPLE = Path(__file__).parent / "sample"
 INSTRUCTIONS = (
@@ -50,7 +50,7 @@ def open_desk(
 ) -> Desk:
     """`indexes` is a folder for the index. Nothing is read or written before the first question."""
     own = None if search is None else OwnSearch(search)
-    return Desk(Library(Index(sources, indexes), likeness), own, writes=not isinstance(model, ReadsHints))
+    return Desk(Library(Index(sources, indexes), likeness), own, writes=not is_keyless(model))
 
 
 def team_at(desk: Desk) -> Team:

@@ -8,7 +8,7 @@ from retinue.graphs.research.claims import Cited, Evidence
 from retinue.graphs.research.library import Library
 from retinue.graphs.research.passages import tidy
 from retinue.graphs.research.words import YEAR, sentences
-from retinue.nodes.guards.figures import Figure, read_figures
+from retinue.nodes.grounding.figures import Figure, read_figures
 
 SHORTEST_QUOTE = 6
 _STRAIGHT = str.maketrans("“”‘’–—", "\"\"''--")

@@ -10,8 +10,8 @@ from retinue.graphs.research.library import FLAWS_NAMED
 from retinue.graphs.research.passages import tidy
 from retinue.graphs.research.readers import Flaw
 from retinue.graphs.research.subjects import names_company
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 
 LEVELS = {"high": Phrase("high", "高"), "medium": Phrase("medium", "中"), "low": Phrase("low", "低")}
 _SIZE, _GROWTH = Phrase("Market size", "市场规模"), Phrase("Growth", "增长率")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from retinue.graphs.research.vocabulary import cue
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 TEXTS_KEPT = 8_192
 YEAR = re.compile(r"(?<![\d.,$€£¥])(?:19|20)\d\d(?![\d%]|[.,]\d|\s?[元亿万台家个])")

@@ -8,16 +8,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support import matching
 from retinue.graphs.support.arguments import Problem, Query, read_examples
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Category, Order, Ticket
 from retinue.graphs.support.wording import CATEGORIES, Wording
-from retinue.nodes.errors import one_line
-from retinue.nodes.marks import Caller, examples
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import examples
+from retinue.nodes.spec.errors import one_line
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 SENT_BACK = ("refund requested", "return requested", "exchange requested")
 QUOTED_CHARS = 80

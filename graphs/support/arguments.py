@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from pydantic import BaseModel, Field
 
 from retinue.graphs.support.records import Category
-from retinue.nodes.hints import found_by, looks_like, meanings
+from retinue.nodes.keyless.hints import found_by, looks_like, meanings
 
 GATHERING = (
     "Look up the ids that the customer described, then call the tool that fits with all that they have said, now and "

@@ -6,16 +6,17 @@ nothing: the rules are in `change_rules` and `item_rules`, and it fails once an 
 
 from typing import Annotated
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.addresses import split_address
 from retinue.graphs.support.arguments import GATHERING, Query, described, in_state, order_id, read_examples
 from retinue.graphs.support.change_rules import change_order_address, change_own_address, change_payment
 from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import modify_items
 from retinue.graphs.support.lookups import lookup_tools
-from retinue.nodes.hints import found_by
-from retinue.nodes.marks import Caller, examples
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.keyless.hints import found_by
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import examples
+from retinue.nodes.spec.result import Result
 
 _PENDING = in_state("pending")
 _ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")

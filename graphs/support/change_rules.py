@@ -16,7 +16,7 @@ from retinue.graphs.support.rules import (
     tidy,
 )
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 _CHANGE_RULE = Phrase(
     "only a pending order whose items were not changed can be modified.", "只有尚未发货且未修改过商品的订单才能修改。"

@@ -7,17 +7,18 @@ its classification is a first sorting for the person who reads the ticket.
 from datetime import UTC, datetime
 from typing import Annotated
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support import matching
 from retinue.graphs.support.arguments import Problem, described, read_examples, said_as
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.records import Category, Ticket, Urgency
 from retinue.graphs.support.rules import tidy
 from retinue.graphs.support.wording import CATEGORIES, URGENCIES
-from retinue.nodes.hints import whole_message
-from retinue.nodes.marks import Caller, action, examples
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.keyless.hints import whole_message
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import action, examples
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 LONGEST_SUMMARY = 2_000
 

@@ -8,9 +8,10 @@ from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.records import Account
 from retinue.graphs.support.rules import Change, RefusedError
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.marks import Caller, action
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import action
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 T = TypeVar("T")
 F = TypeVar("F", bound=Callable[..., Any])

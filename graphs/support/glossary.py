@@ -5,7 +5,7 @@ import unicodedata
 from functools import cache, lru_cache
 from importlib.resources import files
 
-from retinue.nodes.language import HAN, Language
+from retinue.nodes.text.language import HAN, Language
 
 _WORD = re.compile(rf"{HAN.pattern}+|[a-z\d]+(?:\.\d+[a-z]*)?")
 

@@ -17,7 +17,7 @@ from retinue.graphs.support.rules import (
     refuse,
 )
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 Swap = tuple[Item, Variant]
 

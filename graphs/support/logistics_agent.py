@@ -6,15 +6,15 @@ what the carrier has scanned, so it cannot explain a delay or speed a parcel up.
 
 from langchain_core.language_models import BaseChatModel
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import OrderId, OrderRequest, Query, read_examples
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.lookups import answer_on_order
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Order
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 _OPEN_ORDERS = Phrase("Your open orders:", "您未完成的订单：")
 _NONE_OPEN = Phrase("You have no open orders: nothing is on its way.", "您没有未完成的订单，目前没有在途包裹。")

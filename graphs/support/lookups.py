@@ -10,9 +10,9 @@ from retinue.graphs.support.records import Order
 from retinue.graphs.support.refund_rules import REFUNDABLE
 from retinue.graphs.support.rules import ask_which_order, own_order
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 _OR_ANOTHER = Phrase("Or do you mean one of these?", "或者您指的是下面的订单？")
 

@@ -9,16 +9,17 @@ from collections.abc import Sequence
 
 from langchain_core.language_models import BaseChatModel
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support import matching
 from retinue.graphs.support.arguments import OrderId, OrderRequest, Query, read_examples
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.lookups import answer_on_order
 from retinue.graphs.support.records import Order, Product
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.marks import Caller, examples
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import examples
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 CACHE_SECONDS = 30
 PRODUCTS_SHOWN = 3

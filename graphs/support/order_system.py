@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection
 from typing import Protocol, runtime_checkable
 
 from retinue.graphs.support.records import Account, Customer, Product, Ticket
-from retinue.nodes.result import Result
+from retinue.nodes.spec.result import Result
 
 
 @runtime_checkable

@@ -6,6 +6,7 @@ nothing: the rules are in `refund_rules` and `item_rules`, and it fails on a req
 
 from typing import Annotated
 
+from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import (
     GATHERING,
     ORDER_NUMBER,
@@ -20,10 +21,10 @@ from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import exchange_items, return_items
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
-from retinue.nodes.hints import meanings
-from retinue.nodes.marks import Caller, examples
-from retinue.nodes.result import Result
-from retinue.nodes.subagent import SubAgent
+from retinue.nodes.keyless.hints import meanings
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import examples
+from retinue.nodes.spec.result import Result
 
 _DELIVERED = in_state("delivered")
 

@@ -3,7 +3,7 @@
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY
 from retinue.graphs.support.rules import Change, ask, change, order_in_state, pay_back_all, refuse, tidy
 from retinue.graphs.support.wording import Wording
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 REFUNDABLE = (*ON_ITS_WAY, "delivered")
 CANCEL_REASONS = {

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, NoReturn
 
 from retinue.graphs.support.records import Order, Payment, PaymentMethod
 from retinue.graphs.support.wording import NO_SUCH_ORDER, Wording
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.phrases import Phrase
 
 _WHICH_ORDER = Phrase("Which order do you mean?", "请问您指的是哪个订单？")
 _WRONG_STATE = Phrase("Order {order_id} {state}, and {rule}", "订单 {order_id} {state}，而{rule}")

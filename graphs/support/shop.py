@@ -27,10 +27,10 @@ from retinue.graphs.support.tables import (
     ShopRow,
     TicketRow,
 )
-from retinue.nodes.errors import StoreError, one_line
-from retinue.nodes.extras import how_to_install
-from retinue.nodes.plain_json import encodable
-from retinue.nodes.result import Result
+from retinue.nodes.spec.errors import StoreError, one_line
+from retinue.nodes.spec.extras import how_to_install
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.plain_json import encodable
 
 BUSY_SECONDS = 20
 _SETUP_LOCK = 7_204_113

@@ -10,8 +10,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from retinue.graphs.support.records import ShopData
-from retinue.nodes.errors import InputError, one_line
-from retinue.nodes.plain_json import encodable
+from retinue.nodes.spec.errors import InputError, one_line
+from retinue.nodes.text.plain_json import encodable
 
 MAX_BYTES = 200_000_000
 

@@ -9,11 +9,12 @@ from retinue.graphs.support.addresses import POSTCODE
 from retinue.graphs.support.arguments import described, read_examples
 from retinue.graphs.support.desk import CUSTOMER, Desk
 from retinue.graphs.support.records import Customer, search_key
-from retinue.nodes.hints import looks_like, whole_message
-from retinue.nodes.language import HAN
-from retinue.nodes.marks import Caller, action, examples
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.keyless.hints import looks_like, whole_message
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import action, examples
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.language import HAN
+from retinue.nodes.text.phrases import Phrase
 
 FAILURES_PER_THREAD = 3
 FAILURES_PER_NAME = 10

@@ -18,8 +18,8 @@ from retinue.graphs.support.records import (
     Translations,
     Variant,
 )
-from retinue.nodes.language import HAN, Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import HAN, Language
+from retinue.nodes.text.phrases import Phrase
 
 LONGEST_LIST = 20
 

@@ -15,10 +15,10 @@ from retinue.graphs.weather.mentions import LIKELY, Mention, mentions_in, named
 from retinue.graphs.weather.open_meteo import DAYS, Forecast, OpenMeteo, OutageError, Place
 from retinue.graphs.weather.wishes import WEEKDAYS, Wishes, wishes_in
 from retinue.graphs.weather.wording import Wording
-from retinue.nodes.hints import whole_message
-from retinue.nodes.marks import Caller
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result, merge_results
+from retinue.nodes.keyless.hints import whole_message
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.result import Result, merge_results
+from retinue.nodes.text.phrases import Phrase
 
 CHARS_READ = 2_000
 MOST_WARMTH = 2

@@ -8,7 +8,7 @@ from retinue.graphs.weather.mentions import Mention
 from retinue.graphs.weather.open_meteo import Forecast, OpenMeteo, Place
 from retinue.graphs.weather.places import locate, plain
 from retinue.graphs.weather.wishes import Style
-from retinue.nodes.marks import Caller
+from retinue.nodes.spec.caller import Caller
 
 FRESH_SECONDS = 3_600
 

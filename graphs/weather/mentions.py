@@ -11,7 +11,7 @@ from importlib.resources import files
 from itertools import groupby
 
 from retinue.graphs.weather.wishes import PHRASES
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 MOST_NAMES = 3
 LONGEST_NAME = 60

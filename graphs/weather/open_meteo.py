@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import httpx
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from retinue.nodes.errors import BuildError, one_line
+from retinue.nodes.spec.errors import BuildError, one_line
 
 TIMEOUT_SECONDS = 10
 DAYS = 7

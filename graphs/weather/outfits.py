@@ -3,7 +3,7 @@
 from bisect import bisect_right
 
 from retinue.graphs.weather.wishes import Style
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 BANDS_CELSIUS = (0, 8, 15, 21, 27)
 """The bounds between the six outfits of a style, which run from the coldest weather to the hottest."""

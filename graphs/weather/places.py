@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from retinue.graphs.weather.mentions import Mention
 from retinue.graphs.weather.open_meteo import OpenMeteo, Place
-from retinue.nodes.language import HAN, Language
+from retinue.nodes.text.language import HAN, Language
 
 TOWN_POPULATION = 15_000
 _SUFFIXES = "市县区镇省"

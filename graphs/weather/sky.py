@@ -1,6 +1,6 @@
 """The WMO weather codes that Open-Meteo uses."""
 
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 SKIES = {
     0: Phrase("clear", "晴"),

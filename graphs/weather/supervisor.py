@@ -9,8 +9,8 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.supervisor import supervisor
 from retinue.graphs.weather.get_weather import weather_tool
 from retinue.graphs.weather.open_meteo import OpenMeteo
-from retinue.nodes.marks import examples
-from retinue.nodes.result import Result
+from retinue.nodes.spec.decorators import examples
+from retinue.nodes.spec.result import Result
 
 INSTRUCTIONS = (
     "You give advice on what to wear for the weather. Call get_weather for every such request, follow-ups too, once "

@@ -8,8 +8,8 @@ from retinue.graphs.weather.open_meteo import Day, Forecast, Now, Place
 from retinue.graphs.weather.outfits import outfit
 from retinue.graphs.weather.places import plain
 from retinue.graphs.weather.wishes import WEEKDAYS, Style
-from retinue.nodes.language import HAN, Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import HAN, Language
+from retinue.nodes.text.phrases import Phrase
 
 UMBRELLA_PERCENT = 40
 WINDY_KMH = 30

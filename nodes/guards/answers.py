@@ -2,9 +2,9 @@
 
 import re
 
-from retinue.nodes import phrases
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.result import Result
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text import phrases
+from retinue.nodes.text.phrases import Phrase
 
 # A refusal names nothing of the task. "I can't find order 1234" and "无法完成退款，因为尚未发货" are answers.
 _REFUSAL_IN_ENGLISH = r"""

@@ -5,9 +5,9 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from retinue.nodes.guards.arguments import MisfitError, parse
-from retinue.nodes.plain_json import loads_or_none
-from retinue.nodes.result import STATUSES, Result
+from retinue.nodes.spec.result import STATUSES, Result
+from retinue.nodes.spec.validation import InvalidArgumentsError, parse
+from retinue.nodes.text.plain_json import loads_or_none
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _BEGINS_A_RESULT = re.compile(rf'(?:```(?:json)?)?\s*\{{\s*"status"\s*:\s*"(?:{"|".join(STATUSES)})"')
@@ -20,12 +20,12 @@ def read_answer(text: str, output: type[BaseModel] | None) -> Result:
         given = {name: each for name, each in value.items() if each is not None}
         return Result.model_validate(parse(Result, given))
     if _BEGINS_A_RESULT.match(text):
-        raise MisfitError("it is not valid JSON")
+        raise InvalidArgumentsError("it is not valid JSON")
     if output is None or not text.strip():
         return Result.success(text)
     if isinstance(value, dict):
         return Result.success(data=value)
-    raise MisfitError("it must be JSON with status, message and data")
+    raise InvalidArgumentsError("it must be JSON with status, message and data")
 
 
 def fit_output(result: Result, output: type[BaseModel] | None) -> Result:

@@ -5,8 +5,8 @@ import time
 from collections import Counter, deque
 from collections.abc import Collection
 
-from retinue.nodes.errors import BuildError
-from retinue.nodes.guards.policy import CallRequest, Verdict
+from retinue.nodes.guards.base import CallRequest, Verdict
+from retinue.nodes.spec.errors import BuildError
 
 
 class RateLimit:

@@ -5,8 +5,8 @@ from bisect import bisect_left
 from collections.abc import Callable
 from typing import Any
 
-from retinue.nodes.plain_json import dumps, loads_or_none
-from retinue.nodes.result import Result
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text.plain_json import dumps, loads_or_none
 
 SHORT_TEXT = 64
 CHARS_PER_ITEM = 16

@@ -3,7 +3,7 @@
 import math
 import re
 
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 _SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n")
 _SAYS_WHEN = re.compile(

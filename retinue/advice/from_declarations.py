@@ -8,11 +8,11 @@ from retinue.advice.descriptions import likeness, says_when, sentences, topics
 from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, agents_under, rosters
 from retinue.advice.writes import is_verb, unguarded_writes
-from retinue.nodes.agent import Agent
-from retinue.nodes.errors import one_line
-from retinue.nodes.language import HAN
-from retinue.nodes.subagent import SubAgent
-from retinue.nodes.tool import Tool
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.spec.errors import one_line
+from retinue.nodes.spec.subagent import SubAgentSpec
+from retinue.nodes.spec.tool import Tool
+from retinue.nodes.text.language import HAN
 
 MOST_TOOLS = 10
 MOST_SCHEMA_TOKENS = 2_000
@@ -33,11 +33,11 @@ def advise(root: Agent) -> list[Advice]:
     return list(dict.fromkeys(found))
 
 
-def _descriptions(callees: Mapping[str, Tool | SubAgent]) -> Iterator[Advice]:
+def _descriptions(callees: Mapping[str, Tool | SubAgentSpec]) -> Iterator[Advice]:
     """A plain tool's "Look up an order." says enough, so only one that says nothing beyond its name is named."""
     for name, callee in callees.items():
         first, *later = sentences(callee.signature.description)
-        if says_when(first) if isinstance(callee, SubAgent) else topics(first):
+        if says_when(first) if isinstance(callee, SubAgentSpec) else topics(first):
             continue
         better = next(filter(says_when, later), None)
         opening = "当用户询问……时使用。" if HAN.search(first) else "Use when the user asks …"
@@ -51,7 +51,7 @@ def _descriptions(callees: Mapping[str, Tool | SubAgent]) -> Iterator[Advice]:
         )
 
 
-def _overlaps(callees: Mapping[str, Tool | SubAgent]) -> Iterator[Advice]:
+def _overlaps(callees: Mapping[str, Tool | SubAgentSpec]) -> Iterator[Advice]:
     """Those that resemble each other are named together, however many they are."""
     groups: list[tuple[list[str], str]] = []
     for (one, mine), (other, theirs) in combinations(callees.items(), 2):
@@ -66,10 +66,11 @@ def _overlaps(callees: Mapping[str, Tool | SubAgent]) -> Iterator[Advice]:
         yield Advice("overlap", ", ".join(names), f"A model may pick the wrong one: {cause}", fix)
 
 
-def _overlap(one: Tool | SubAgent, other: Tool | SubAgent) -> str | None:
+def _overlap(one: Tool | SubAgentSpec, other: Tool | SubAgentSpec) -> str | None:
     texts = one.signature.description, other.signature.description
     score, shared = max(likeness(*texts), likeness(*map(_occasion, texts)))
-    if score >= (SUBAGENTS_ALIKE if SubAgent in (type(one), type(other)) else TOOLS_ALIKE) or texts[0] == texts[1]:
+    threshold = TOOLS_ALIKE if isinstance(one, Tool) and isinstance(other, Tool) else SUBAGENTS_ALIKE
+    if score >= threshold or texts[0] == texts[1]:
         return f"their descriptions share {one_line(', '.join(shared), 100) or 'every word'}."
     examples = {*one.signature.examples} & {*other.signature.examples}
     return f'both have the example "{one_line(min(examples), 100)}"' if examples else None

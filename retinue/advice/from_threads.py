@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from retinue.advice.point import Advice
 from retinue.advice.rosters import agents_under
-from retinue.nodes.agent import Agent
-from retinue.nodes.records import Event
-from retinue.nodes.tool import Tool
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.runtime.records import Event
+from retinue.nodes.spec.tool import Tool
 
 FEWEST_RUNS = 3
 EVENTS_READ = ("call", "model", "result")

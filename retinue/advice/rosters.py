@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from retinue.nodes.agent import Agent
-from retinue.nodes.foreign_tools import tools_inside
-from retinue.nodes.language import estimate_tokens
-from retinue.nodes.plain_json import dumps
-from retinue.nodes.subagent import SubAgent
-from retinue.nodes.tool import Tool, as_tool
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.interop.foreign_tools import tools_inside
+from retinue.nodes.spec.subagent import SubAgentSpec
+from retinue.nodes.spec.tool import Tool, as_tool
+from retinue.nodes.text.language import estimate_tokens
+from retinue.nodes.text.plain_json import dumps
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Roster:
     """One agent and what it can call."""
 
     path: str
-    callees: Mapping[str, Tool | SubAgent]
+    callees: Mapping[str, Tool | SubAgentSpec]
     kind: Literal["model", "pipeline", "graph"]
     """What chooses among them: its model, a fixed order, or a graph that Retinue did not build."""
     tokens: Mapping[str, int]
@@ -47,7 +47,7 @@ def agents_under(agent: Agent) -> Iterator[Agent]:
         yield from agents_under(child)
 
 
-def _tokens(callees: Mapping[str, Tool | SubAgent], fallback: str | None = None) -> dict[str, int]:
+def _tokens(callees: Mapping[str, Tool | SubAgentSpec], fallback: str | None = None) -> dict[str, int]:
     return {
         name: estimate_tokens(dumps(replace(each.signature, fallback=name == fallback).as_tool(hints=False)))
         for name, each in callees.items()

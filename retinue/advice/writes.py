@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from retinue.advice.descriptions import sentences
 from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster
-from retinue.nodes.tool import KEY, LangChainTool, Tool
+from retinue.nodes.spec.tool import KEY, LangChainTool, Tool
 
 _WRITES = re.compile(
     r"(?:create|delete|remove|update|modify|edit|insert|save|store|upload|send|post|publish|submit|pay|charge|transfer"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.nodes.bound_model import ReadsHints
+from retinue.nodes.keyless.model import is_keyless
 from retinue.settings import Settings
 
 
@@ -15,4 +15,4 @@ def likeness_for(settings: Settings, model: BaseChatModel) -> Callable[[str, Seq
         vectors = encoder_for(settings.retinue_embedded_model).encode([text, *others])
         return [float(score) for score in vectors[1:] @ vectors[0]]
 
-    return likeness if isinstance(model, ReadsHints) else None
+    return likeness if is_keyless(model) else None

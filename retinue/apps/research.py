@@ -11,7 +11,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.research.desk import Desk
 from retinue.graphs.research.own_search import Search
 from retinue.graphs.research.supervisor import SAMPLE, Team, open_desk, research_supervisor, team_at
-from retinue.nodes.errors import InputError
+from retinue.nodes.spec.errors import InputError
 from retinue.settings import Settings, read_settings
 
 Sources = str | PathLike[str] | None

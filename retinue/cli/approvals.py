@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from retinue.inert import inert, inert_line
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
-from retinue.nodes.plain_json import dumps
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
+from retinue.nodes.text.plain_json import dumps
 
 QUESTION = Phrase("Approve? (yes / no)", "是否批准？（确认 / 取消）")
 _HEADING = Phrase("This needs your approval:", "以下操作需要您确认：")

@@ -13,9 +13,9 @@ from retinue.cli.markdown import rendered
 from retinue.cli.output import remark, show
 from retinue.cli.turn_loop import TurnLoop, TurnStoppedError
 from retinue.cli.working import Working
-from retinue.nodes.errors import InputError, ModelError, ThreadBusyError
-from retinue.nodes.language import Language, language_of
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.spec.errors import InputError, ModelError, ThreadBusyError
+from retinue.nodes.text.language import Language, language_of
+from retinue.nodes.text.phrases import Phrase
 from retinue.settings import read_settings
 
 _LEAVING = {"exit", "quit", "/exit", "/quit", "退出"}

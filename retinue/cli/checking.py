@@ -16,8 +16,8 @@ from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.graphs import APP_NOTE, graph_named
 from retinue.cli.output import show
-from retinue.nodes.plain_json import dumps
-from retinue.nodes.tool import Tool
+from retinue.nodes.spec.tool import Tool
+from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.testing import ScriptedModel
 

@@ -13,11 +13,11 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.checkpoints.transcripts import Usage
 from retinue.cli import approvals
 from retinue.cli.output import remark
-from retinue.nodes.agent import SUPERVISOR
-from retinue.nodes.errors import InputError
-from retinue.nodes.language import Language, language_of
-from retinue.nodes.limits import Limits
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.agents.agent import SUPERVISOR
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.text.language import Language, language_of
+from retinue.nodes.text.phrases import Phrase
 
 _STOPPED_NOTE = "stopped at"
 _BARE_DECISIONS = {

@@ -17,8 +17,8 @@ from rich.table import Table
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.graphs import DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.output import show
-from retinue.nodes.errors import InputError, one_line
-from retinue.nodes.plain_json import dumps
+from retinue.nodes.spec.errors import InputError, one_line
+from retinue.nodes.text.plain_json import dumps
 
 MAX_BYTES = 20_000_000
 NONE = "(none)"

@@ -12,7 +12,7 @@ from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.output import remark
 from retinue.models import describe_model
-from retinue.nodes.errors import InputError, RetinueError, one_line
+from retinue.nodes.spec.errors import InputError, RetinueError, one_line
 from retinue.settings import read_settings
 
 DEFAULT_APP = "support"

@@ -8,8 +8,8 @@ from prompt_toolkit.output import create_output
 
 from retinue.checkpoints.files import create_private
 from retinue.cli.output import remark
-from retinue.nodes.errors import InputError
-from retinue.nodes.plain_json import encodable
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.text.plain_json import encodable
 
 HOW_TO_LEAVE = "Type exit, or Ctrl-D, to leave."
 

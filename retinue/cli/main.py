@@ -11,7 +11,7 @@ import typer
 
 from retinue.cli import check_command, report_command, research_command
 from retinue.cli.output import remark
-from retinue.nodes.errors import RetinueError, one_line
+from retinue.nodes.spec.errors import RetinueError, one_line
 
 app = typer.Typer(help="A supervisor that calls sub-agents as tools.", add_completion=False, rich_markup_mode=None)
 threads = typer.Typer(help="Look after stored threads.", rich_markup_mode=None)

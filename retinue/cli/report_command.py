@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from retinue.cli.output import remark, show
-from retinue.nodes.errors import InputError
-from retinue.nodes.language import language_of
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.text.language import language_of
 
 if TYPE_CHECKING:
     from retinue.graphs.report.sales import Sales
@@ -47,7 +47,7 @@ def report(
     ] = False,
 ) -> None:
     """Write a sales report from spreadsheets."""
-    from retinue.nodes.extras import needing
+    from retinue.nodes.spec.extras import needing
 
     with needing("report"):
         from retinue.graphs.report.analysis import figures_of
@@ -94,7 +94,7 @@ def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, o
     from retinue.graphs.report.pipeline import report_pipeline
     from retinue.graphs.report.publishing import publish
     from retinue.models import model_for
-    from retinue.nodes.limits import Limits
+    from retinue.nodes.spec.limits import Limits
     from retinue.settings import read_settings
 
     check_message(request)

@@ -21,7 +21,7 @@ def research(
     from retinue.cli import talking
     from retinue.cli.conversation import check_message
     from retinue.cli.output import remark
-    from retinue.nodes.extras import needing
+    from retinue.nodes.spec.extras import needing
     from retinue.settings import read_settings
 
     with needing("research"):

@@ -5,8 +5,8 @@ from pathlib import Path
 from retinue.cli.output import remark, show
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.shop_file import read_shop
-from retinue.nodes.errors import InputError
-from retinue.nodes.plain_json import dumps
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 
 

@@ -15,9 +15,9 @@ from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.cli.graphs import APP_NOTE, graph_named
 from retinue.cli.output import remark, show
 from retinue.inert import inert_line
-from retinue.nodes.errors import InputError
-from retinue.nodes.plain_json import dumps
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
+from retinue.nodes.spec.errors import InputError
+from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.trace.page import page
 from retinue.trace.terminal import plain_lines, print_tree

@@ -12,8 +12,8 @@ from retinue.cli.conversation import Answer, Conversation, check_message, nothin
 from retinue.cli.graphs import APP_NOTE, DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.output import remark, show
 from retinue.cli.stored import unknown_thread
-from retinue.nodes.errors import InputError, ThreadOwnerError
-from retinue.nodes.plain_json import dumps
+from retinue.nodes.spec.errors import InputError, ThreadOwnerError
+from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 
 _OPTIONS_NOTE = "app options"

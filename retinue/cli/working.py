@@ -9,8 +9,8 @@ from rich.text import Text
 
 from retinue.cli.output import remark
 from retinue.inert import inert_line
-from retinue.nodes.language import Language
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import Phrase
 from retinue.trace.clock import duration
 
 _THINKING = Phrase("Thinking… (Ctrl-C stops)", "思考中…（按 Ctrl-C 停止）")

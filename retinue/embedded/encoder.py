@@ -16,8 +16,8 @@ from threadpoolctl import ThreadpoolController
 from tokenizers import CompiledTokenizer, Tokenizer
 
 from retinue.embedded.files import model_folder
-from retinue.nodes.errors import ModelSetupError, one_line
-from retinue.nodes.plain_json import digest
+from retinue.nodes.spec.errors import ModelSetupError, one_line
+from retinue.nodes.text.plain_json import digest
 
 Vectors = NDArray[np.float32]
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from retinue.nodes.hints import FOUND_BY, LOOKS_LIKE, MEANINGS, WHOLE_MESSAGE
-from retinue.nodes.language import HAN, estimate_tokens
+from retinue.nodes.keyless.hints import FOUND_BY, LOOKS_LIKE, MEANINGS, WHOLE_MESSAGE
+from retinue.nodes.text.language import HAN, estimate_tokens
 
 Kind = Literal["message", "pattern", "number", "choice", "flag", "name", "clause", "found", "other"]
 

@@ -3,7 +3,7 @@
 import warnings
 from pathlib import Path
 
-from retinue.nodes.errors import ModelSetupError, one_line
+from retinue.nodes.spec.errors import ModelSetupError, one_line
 
 FILES = ("config.json", "tokenizer.json", "model.safetensors")
 

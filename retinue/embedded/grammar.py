@@ -4,7 +4,7 @@ import re
 import unicodedata
 from dataclasses import dataclass
 
-from retinue.nodes.language import HAN
+from retinue.nodes.text.language import HAN
 
 MAX_CLAUSES = 24
 

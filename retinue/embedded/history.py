@@ -10,9 +10,9 @@ from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft
 from retinue.embedded.lookups import with_found
 from retinue.embedded.small_talk import REPLIES
-from retinue.nodes.plain_json import loads_or_none
-from retinue.nodes.result import Result, read_result
-from retinue.nodes.window import split_turns
+from retinue.nodes.history.window import split_turns
+from retinue.nodes.spec.result import Result, read_result
+from retinue.nodes.text.plain_json import loads_or_none
 
 WAITING = "waiting_for"
 """Where the model's own question keeps the call that it could not complete."""

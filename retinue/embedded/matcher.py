@@ -13,7 +13,7 @@ import numpy as np
 
 from retinue.embedded.encoder import Encoder, Vectors, one_thread
 from retinue.embedded.vector_cache import example_vectors
-from retinue.nodes.language import EMAIL, HAN
+from retinue.nodes.text.language import EMAIL, HAN
 
 MEANING_SHARE = 0.6
 NEAREST_WEIGHTS = (0.5, 0.3, 0.2)

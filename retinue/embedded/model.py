@@ -22,11 +22,12 @@ from retinue.embedded.lookups import lookups_for, with_answer
 from retinue.embedded.planning import plan, plan_inside
 from retinue.embedded.reader import Reader
 from retinue.embedded.wording import passed_on, question_for, suggestions
-from retinue.nodes import phrases, prompts
-from retinue.nodes.language import Language, language_of
-from retinue.nodes.plain_json import dumps, leaves, loads_or_none
-from retinue.nodes.result import Result
-from retinue.nodes.window import split_turns
+from retinue.nodes.agents import prompts
+from retinue.nodes.history.window import split_turns
+from retinue.nodes.spec.result import Result
+from retinue.nodes.text import phrases
+from retinue.nodes.text.language import Language, language_of
+from retinue.nodes.text.plain_json import dumps, leaves, loads_or_none
 from retinue.settings import DEFAULT_EMBEDDED_MODEL
 
 CHARS_READ = 2_000

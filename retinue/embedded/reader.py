@@ -10,9 +10,9 @@ from retinue.embedded.fields import Field, Offer
 from retinue.embedded.grammar import is_negated, refers_to_earlier_talk
 from retinue.embedded.matcher import Matcher
 from retinue.embedded.small_talk import SMALL_TALK
-from retinue.nodes.bound_model import NO_TOOL
-from retinue.nodes.language import HAN
-from retinue.nodes.recall import RECALL
+from retinue.nodes.agents.bound_model import NO_TOOL
+from retinue.nodes.history.recall import RECALL
+from retinue.nodes.text.language import HAN
 
 # The more examples a tool has, the nearer one of them lies to any text by chance.
 SURE_WITH_ONE_EXAMPLE = 0.17

@@ -8,7 +8,7 @@ from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, is_filler, rejoined
 from retinue.embedded.reader import Reader
-from retinue.nodes.language import estimate_tokens
+from retinue.nodes.text.language import estimate_tokens
 
 SAME_REQUEST_MARGIN = 0.1
 DETAIL_TOKENS = 5

@@ -1,6 +1,6 @@
 """What people say that asks for no tool, and the embedded model's few words of its own."""
 
-from retinue.nodes.phrases import Phrase
+from retinue.nodes.text.phrases import Phrase
 
 SMALL_TALK = {
     "greeting": [

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.progress import track
 
 from retinue.embedded.encoder import Encoder, Vectors
-from retinue.nodes.plain_json import digest
+from retinue.nodes.text.plain_json import digest
 
 logger = logging.getLogger("retinue")
 

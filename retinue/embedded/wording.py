@@ -9,10 +9,10 @@ from langchain_core.messages import AnyMessage, ToolMessage
 
 from retinue.embedded import small_talk
 from retinue.embedded.fields import Field, Offer
-from retinue.nodes import phrases
-from retinue.nodes.language import HAN, Language, language_of
-from retinue.nodes.plain_json import dumps, leaves, loads_or_none
-from retinue.nodes.result import Result, merge_results, read_result
+from retinue.nodes.spec.result import Result, merge_results, read_result
+from retinue.nodes.text import phrases
+from retinue.nodes.text.language import HAN, Language, language_of
+from retinue.nodes.text.plain_json import dumps, leaves, loads_or_none
 
 OFFERS_SHOWN = 6
 LABEL_CHARS = 12

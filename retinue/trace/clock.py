@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
 
 SHORTEST_PAUSE_SECONDS = 1.0
 PAUSE_SHARE = 0.06

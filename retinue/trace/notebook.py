@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from retinue.checkpoints import transcripts
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
 from retinue.trace.tree import turns_of
 
 TURNS_IN_A_NOTEBOOK = 50

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retinue.checkpoints.transcripts import Usage
-from retinue.nodes.records import Event
+from retinue.nodes.runtime.records import Event
 from retinue.trace.tree import Turn, counted
 
 

@@ -7,9 +7,9 @@ from datetime import datetime
 from itertools import groupby, pairwise
 from typing import Literal
 
-from retinue.nodes.plain_json import dumps
-from retinue.nodes.records import Event
-from retinue.nodes.result import read_result
+from retinue.nodes.runtime.records import Event
+from retinue.nodes.spec.result import read_result
+from retinue.nodes.text.plain_json import dumps
 from retinue.trace.clock import Clock, began, duration
 
 Kind = Literal[

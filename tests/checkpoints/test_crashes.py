@@ -5,8 +5,8 @@ import pytest
 from benchmarks import crashes
 from retinue import transcript
 from retinue.graphs.support.shop import Shop
-from retinue.nodes import turn_start
-from retinue.nodes.mend import Mended
+from retinue.nodes.history import turn_start
+from retinue.nodes.history.patch_tool_calls import Mended
 from tests.kit.stores import fault_in, heard, said
 from tests.kit.till import crash, ledger, till
 from tests.kit.turns import decides, on, pending, reply, says

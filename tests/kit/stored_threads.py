@@ -1,4 +1,4 @@
-"""The applications behind the stored threads in `tests/fixtures/`, for the release that stores and those that finish."""
+"""The applications behind the stored threads in `tests/fixtures/`, the same for every release."""
 
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware

@@ -78,7 +78,7 @@ def test_entries_and_their_emptying_by_an_action_hold_across_openings_of_the_sto
 
 
 def test_the_cache_is_bounded(run, monkeypatch):
-    monkeypatch.setattr("retinue.nodes.records.CACHE_ENTRIES", 3)
+    monkeypatch.setattr("retinue.nodes.runtime.records.CACHE_ENTRIES", 3)
     graph, model = desk()
     for said in ("One?", "Two?", "Three?", "Four?", "One?"):
         run(graph, says(said), on())

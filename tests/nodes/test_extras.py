@@ -5,7 +5,7 @@ import pytest
 
 from retinue import BuildError, StoreError, open_checkpointer
 from retinue.graphs.support.shop import Shop
-from retinue.nodes.extras import needing
+from retinue.nodes.spec.extras import needing
 
 GIT = {"vcs": "git", "commit_id": "ab"}
 

@@ -9,7 +9,7 @@ from langgraph.types import Command, interrupt
 
 from retinue import Result, action, open_checkpointer, supervisor, transcript
 from retinue.checkpoints.served import ServedStore
-from retinue.nodes.errors import InputError
+from retinue.nodes.spec.errors import InputError
 from retinue.server import served
 from retinue.testing import ScriptedModel, call
 from tests.kit.turns import on, pending, reply, says

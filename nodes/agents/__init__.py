@@ -1,0 +1,1 @@
+"""Each agent at its place in the tree, with its model, prompt and guards settled when the graph is built."""

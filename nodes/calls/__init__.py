@@ -1,0 +1,1 @@
+"""What every call has in common: its outcome, the record of actions, the cache, and results handed on."""

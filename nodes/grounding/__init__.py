@@ -1,0 +1,1 @@
+"""Reading figures and weighing them against evidence, as plain functions."""

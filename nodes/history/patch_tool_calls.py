@@ -1,0 +1,104 @@
+"""Answer the calls that a crash, a cancellation or a new message left open. Providers reject a history with any."""
+
+from dataclasses import dataclass, field
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+
+from retinue.nodes.calls import actions
+from retinue.nodes.calls.outcomes import fault, new_call, recorded_outcome, result_in, result_key, settle, tool_message
+from retinue.nodes.context import RunContext
+from retinue.nodes.delegate import arguments_message, remember
+from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.runtime.records import Event
+from retinue.nodes.state import Call, Outcome, State
+from retinue.nodes.text import phrases
+
+
+@dataclass
+class Mended:
+    messages: list[AnyMessage] = field(default_factory=list)
+    memory: dict[str, list[AnyMessage]] = field(default_factory=dict)
+    evidence: list[str] = field(default_factory=list)
+
+
+async def mend(context: RunContext, state: State) -> Mended:
+    mended = Mended()
+    messages = state["messages"]
+    answered = {message.tool_call_id for message in messages if isinstance(message, ToolMessage)}
+    for message in messages:
+        if isinstance(message, HumanMessage) and mended.messages and isinstance(mended.messages[-1], ToolMessage):
+            # Some providers refuse a user's message straight after a tool's.
+            mended.messages.append(AIMessage(phrases.INTERRUPTED.say((state.get("turn") or context.turn)["language"])))
+        mended.messages.append(message)
+        if isinstance(message, AIMessage) and any(call["id"] not in answered for call in message.tool_calls):
+            await _close(context, state, message, answered, mended)
+    return mended
+
+
+async def _close(context: RunContext, state: State, message: AIMessage, answered: set[str], mended: Mended) -> None:
+    """LangGraph drops the results of a step that did not finish, but the transcript knows what really happened."""
+    new_turn = context.turn
+    context.turn = state.get("turn") or new_turn
+    events = await context.stored(context.records.events, context.thread, context.turn["id"])
+    results = {event.key: event for event in events if event.type == "result"}
+    asked = [each for each in message.tool_calls if each["id"] not in answered]
+    _close_inner_calls(context, events)
+    closed = []
+    for each in asked:
+        call = state["calls"].get(each["id"] or "") or new_call(context.turn["id"], "", message, each)
+        if call["stage"] != "done":
+            admitted = call["stage"] != "new"
+            found = results.get(result_key(call["key"]))
+            call = settle(context, call, recorded_outcome(found) if found else _cancelled(context, call, events))
+            child = context.agent.children.get(call["name"])
+            if admitted and child and child.declared and child.declared.memory:
+                remembered = (state["memory"] | mended.memory).get(child.path, [])
+                mended.memory[child.path] = remember(
+                    child, [*remembered, arguments_message(child, call)], call["outcome"]
+                )
+        closed.append(call)
+    context.record_guard("repair", f"Closed the unfinished calls to {', '.join(call['name'] for call in closed)}.")
+    mended.messages += map(tool_message, closed)
+    from_tools = {event.call for event in events if event.type == "call" and not event.data["subagent"]}
+    mended.evidence += [
+        figures_only(event.message[: context.agent.limits.max_result_chars])
+        for event in results.values()
+        if event.call in from_tools and event.data["kind"] in ("value", "result")
+    ]
+    context.turn = new_turn
+
+
+def _close_inner_calls(context: RunContext, events: list[Event]) -> None:
+    """No model will see these again, but every call in the transcript has a result."""
+    language = context.turn["language"]
+    finished, started = ({event.call for event in events if event.type == kind} for kind in ("result", "action"))
+    for asked in reversed(events):
+        if asked.type == "call" and "/" in asked.call and asked.call not in finished:
+            name = asked.data["tool"]
+            cancelled = fault(phrases.CANCELLED.say(language, name=name), {"outcome": "cancelled"})
+            outcome = actions.unknown_outcome(name, language) if asked.call in started else cancelled
+            context.record(
+                "result",
+                outcome["content"],
+                key=result_key(asked.call),
+                agent=name if asked.data["subagent"] else asked.agent,
+                call=asked.call,
+                data={"tool": name, "status": "failed", "kind": outcome["kind"]},
+            )
+
+
+def _cancelled(context: RunContext, call: Call, events: list[Event]) -> Outcome:
+    language = context.turn["language"]
+    inside = [event for event in events if f"{event.call}/".startswith(f"{call['key']}/")]
+    results = {event.call: recorded_outcome(event) for event in inside if event.type == "result"}
+    lines = [phrases.CANCELLED.say(language, name=call["name"])]
+    unknown = False
+    for started in (event for event in inside if event.type == "action"):
+        name = started.data["tool"]
+        outcome = results.get(started.call) or actions.unknown_outcome(name, language)
+        result = result_in(outcome)
+        unknown |= bool(result and result.data == actions.UNKNOWN)
+        lines.append(phrases.HAD_RUN.say(language, name=name, result=result.message if result else outcome["content"]))
+    if len(lines) == 1:
+        lines.append(phrases.NOTHING_CHANGED.say(language))
+    return fault(" ".join(lines), actions.UNKNOWN if unknown else {"outcome": "cancelled"})

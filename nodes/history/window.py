@@ -1,0 +1,78 @@
+"""Keep a history within a bound, in whole turns."""
+
+from collections.abc import Sequence
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
+
+from retinue.nodes.spec.result import read_result
+from retinue.nodes.text.language import estimate_tokens
+from retinue.nodes.text.plain_json import dumps
+
+TOKENS_PER_MESSAGE = 4
+
+
+def tokens_in(messages: Sequence[AnyMessage]) -> int:
+    calls = [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
+    written = [message.content if isinstance(message.content, str) else message.text for message in messages]
+    written += [call["name"] + dumps(call["args"]) for call in calls]
+    return estimate_tokens("".join(written)) + TOKENS_PER_MESSAGE * len(written)
+
+
+def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
+    """Each user message starts one. Joined to the next, a message that the model refused would fail that one too."""
+    turns: list[list[AnyMessage]] = []
+    for message in messages:
+        if not turns or isinstance(message, HumanMessage):
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def window(messages: list[AnyMessage], limit: int | None, *, turns_kept: int = 2) -> list[AnyMessage]:
+    """Past the limit, drop the oldest turns until half of it is left.
+
+    The start of the request then stays the same for many turns, so a provider's prompt cache keeps hitting. The last
+    turns, a turn with an open question and the standing system messages always stay.
+    """
+    if limit is None or (size := tokens_in(messages)) <= limit:
+        return messages
+    turns = split_turns(messages)
+    asking = _open_questions(turns)
+    standing = _standing(messages, limit // 4)
+    kept: list[AnyMessage] = []
+    for index, turn in enumerate(turns):
+        if size <= limit // 2 or index >= len(turns) - turns_kept or index in asking:
+            kept += turn
+        else:
+            left = [message for message in turn if id(message) in standing]
+            size -= tokens_in(turn) - tokens_in(left)
+            kept += left
+    return kept
+
+
+def _standing(messages: list[AnyMessage], room: int) -> set[int]:
+    """The system message that opens the thread, and the latest others that fit: a client may send one every turn."""
+    opening = [message for message in messages[:1] if isinstance(message, SystemMessage)]
+    texts = {str(message.text) for message in opening}
+    standing = set(map(id, opening))
+    for message in reversed(messages):
+        if isinstance(message, SystemMessage) and message.text not in texts and (size := tokens_in([message])) <= room:
+            texts.add(str(message.text))
+            standing.add(id(message))
+            room -= size
+    return standing
+
+
+def _open_questions(turns: list[list[AnyMessage]]) -> set[int]:
+    """A question is open until a later round calls the one that asked it."""
+    asked_in: dict[str | None, int] = {}
+    for index, turn in enumerate(turns):
+        for message in turn:
+            if isinstance(message, AIMessage):
+                for call in message.tool_calls:
+                    asked_in.pop(call["name"], None)
+            elif isinstance(message, ToolMessage):
+                result = read_result(message.text)
+                if result and result.status == "needs_more_input":
+                    asked_in[message.name] = index
+    return set(asked_in.values())

@@ -1,0 +1,1 @@
+"""Other frameworks' graphs and tools."""

@@ -1,0 +1,180 @@
+"""The node that runs someone else's compiled graph as a sub-agent's body, inside its deadline and budget."""
+
+import threading
+import time
+from concurrent.futures.thread import _threads_queues
+from typing import Any, cast
+from uuid import UUID
+
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage, convert_to_messages
+from langchain_core.outputs import ChatGeneration, LLMResult
+from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables.config import merge_configs, var_child_runnable_config
+from langgraph.constants import TAG_NOSTREAM
+from langgraph.errors import GraphBubbleUp
+from langgraph.pregel._messages import StreamMessagesHandler
+from langgraph.types import Command
+
+from retinue.nodes.calls.outcomes import fault, result_key, returned
+from retinue.nodes.context import RunContext
+from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.model import record_reply
+from retinue.nodes.runtime.runners import DeadlineError, Task
+from retinue.nodes.spec.errors import StoreError
+from retinue.nodes.spec.result import STATUSES, Result
+from retinue.nodes.spec.tool import content_of
+from retinue.nodes.state import Outcome, Progress, SubAgentState, unstreamed
+from retinue.nodes.text import phrases
+from retinue.nodes.text.phrases import Phrase
+from retinue.nodes.text.plain_json import digest, dumps, jsonable, loads_or_none
+
+
+class HaltedError(Exception):
+    """Raised inside the graph, from a callback, to stop it."""
+
+
+class Watch(BaseCallbackHandler):
+    """Writes the graph's model and tool calls into the transcript, and refuses to let it go past a limit."""
+
+    raise_error = True
+    run_inline = True
+
+    def __init__(self, context: RunContext, progress: Progress, tokens_left: int) -> None:
+        self._context, self._progress, self._tokens_left = context, progress, tokens_left
+        self._running: dict[UUID, tuple[float, Any]] = {}
+        self._threads: set[threading.Thread] = set()
+        self.halted: tuple[str, Phrase] | None = None
+        """The guard that stopped it, and what to say."""
+
+    def abandon(self) -> None:
+        self.halted = ("timeout", phrases.TIMED_OUT)
+        # Python joins every pool's threads at exit, so one hung tool in LangGraph's pool would keep the process alive.
+        for thread in [*self._threads]:
+            if thread.daemon:
+                _threads_queues.pop(thread, None)  # type: ignore[attr-defined]
+
+    def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
+        self._threads.add(threading.current_thread())
+        if self.halted:
+            raise HaltedError
+
+    def on_chat_model_start(
+        self, serialized: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
+    ) -> None:
+        if not self.halted and self._progress["tokens"] >= self._tokens_left:
+            self.halted = ("budget", phrases.OVER_BUDGET)
+        self._begin(run_id, messages[0])
+
+    def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
+        generation = response.generations[0][0]
+        if isinstance(generation, ChatGeneration) and isinstance(reply := generation.message, AIMessage):
+            seconds, request = self._end(run_id)
+            record_reply(self._context, self._progress, reply, request, [], seconds)
+            self._progress["rounds"] += bool(reply.tool_calls)
+            if not self.halted and self._progress["rounds"] > self._context.agent.limits.max_tool_rounds:
+                self.halted = ("loop", phrases.LOOPED)
+
+    def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
+        name, key = serialized["name"], self._key(run_id)
+        self._begin(run_id, name)
+        called = f"{name} {dumps(kwargs.get('inputs') or input_str)}"
+        self._context.record("call", called, key=key, call=key, data={"tool": name, "subagent": False})
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
+        outcome = returned(content_of(output) if isinstance(output, ToolMessage) else output)
+        self._progress["found"] = merge_evidence(self._progress["found"], [figures_only(outcome["content"])])
+        self._record_result(run_id, outcome, "success")
+
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
+        if run_id in self._running:
+            failure = phrases.TOOL_FAILED.say(self._context.turn["language"], name=self._running[run_id][1])
+            self._record_result(run_id, fault(failure), "failed")
+
+    def _begin(self, run_id: UUID, what: Any) -> None:
+        self.on_chain_start()
+        self._running[run_id] = (time.perf_counter(), what)
+
+    def _end(self, run_id: UUID) -> tuple[float, Any]:
+        started, what = self._running.pop(run_id)
+        return time.perf_counter() - started, what
+
+    def _key(self, run_id: UUID) -> str:
+        return f"{self._context.inside}/{digest(run_id)}"
+
+    def _record_result(self, run_id: UUID, outcome: Outcome, status: str) -> None:
+        (seconds, name), key = self._end(run_id), self._key(run_id)
+        data = {"tool": name, "status": status, "kind": outcome["kind"]}
+        self._context.record("result", outcome["content"], key=result_key(key), call=key, seconds=seconds, data=data)
+
+
+async def run_graph(context: RunContext, state: SubAgentState, graph: Runnable[Any, Any]) -> Command[str]:
+    progress, language, name = state["progress"].copy(), context.turn["language"], context.agent.name
+    spent = await context.stored(context.records.tokens, context.thread, context.turn["id"])
+    watch = Watch(context, progress, context.agent.tree.limits.max_tokens - spent)
+    config = _without_messages_stream(merge_configs(context.config, {"callbacks": [watch], "tags": [TAG_NOSTREAM]}))
+    given = {**state["arguments"], "messages": state["messages"]}
+    task = Task(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config))
+    messages: list[AnyMessage] = []
+    # LangGraph adds the surrounding node's callbacks to those that it is given, which would bring the stream back.
+    surrounding = var_child_runnable_config.set(_without_messages_stream(context.config))
+    try:
+        end = await context.with_deadline(context.agent.seconds_left(progress), task)
+        end = dict(end) if isinstance(end, dict) or hasattr(end, "model_fields_set") else {"output": end}
+        known = {message.id for message in state["messages"]}
+        # Without `add_messages`, a graph's messages stay the tuples or dictionaries that its nodes wrote.
+        written = cast(list[AnyMessage], convert_to_messages(end.get("messages") or ()))
+        messages = [each for each in written if each.id not in known]
+        draft = returned(_answer(context, end, messages))
+    except (GraphBubbleUp, StoreError):
+        raise
+    except Exception as error:
+        if isinstance(error, DeadlineError):
+            watch.abandon()
+        if watch.halted:
+            context.record_guard(watch.halted[0], watch.halted[1].en.format(name=name))
+        else:
+            context.record_error(error)
+        draft = fault((watch.halted[1] if watch.halted else phrases.TOOL_FAILED).say(language, name=name))
+    finally:
+        var_child_runnable_config.reset(surrounding)
+
+    # After an interrupt inside the graph, only its messages still show what its earlier tools returned.
+    told = [figures_only(_text(message)) for message in messages if isinstance(message, ToolMessage)]
+    progress = progress | {"found": merge_evidence(progress["found"], told)}
+    steps = messages[:-1] if messages and isinstance(messages[-1], AIMessage) else messages
+    update = {"draft": draft, "progress": progress, "evidence": merge_evidence(state["evidence"], progress["found"])}
+    return unstreamed(Command(update=update | {"messages": steps}, goto="check"))
+
+
+def _without_messages_stream(config: RunnableConfig) -> RunnableConfig:
+    """The tag holds back a model's tokens, but not the messages that the graph's nodes return before any check."""
+    if not isinstance(callbacks := config.get("callbacks"), BaseCallbackManager):
+        return config
+    kept = callbacks.copy()
+    for handler in callbacks.handlers:
+        if isinstance(handler, StreamMessagesHandler):
+            kept.remove_handler(handler)
+    return config | {"callbacks": kept}
+
+
+def _text(message: BaseMessage) -> str:
+    return returned(content_of(message))["content"] if isinstance(message, ToolMessage) else str(message.text)
+
+
+def _answer(context: RunContext, end: dict[str, Any], messages: list[AnyMessage]) -> str:
+    """The graph's final state, as the last message that a sub-agent's own model would write."""
+    assert context.agent.declared
+    output = context.agent.declared.output
+    said = _text(messages[-1]) if messages and isinstance(messages[-1], AIMessage | ToolMessage) else ""
+    if isinstance(result := jsonable(end.get("result")), dict) and result.get("status") in STATUSES:
+        return dumps(result)
+    data = end.get("structured_response")
+    if data is not None:
+        said = said if said and isinstance(messages[-1], AIMessage) and loads_or_none(said) is None else ""
+    elif output and end.keys() & output.model_fields.keys():
+        data = {name: value for name, value in end.items() if name in output.model_fields}
+    elif "messages" not in end:
+        data = end
+    return said if data is None else Result.success(said, data).to_json()

@@ -1,0 +1,1 @@
+"""Running sync or async, deadlines, and what the nodes need of a store."""

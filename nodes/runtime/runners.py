@@ -1,0 +1,152 @@
+"""The only code that differs between `invoke` and `ainvoke`.
+
+Nodes are written once, as coroutines that await a runner. `AsyncRunner` suspends them on the event loop. `SyncRunner`
+never suspends, so `run_sync` can run the same coroutine to its end on the calling thread.
+"""
+
+import asyncio
+import inspect
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable
+from concurrent import futures
+from contextlib import asynccontextmanager
+from contextvars import copy_context
+from functools import partial
+from typing import Any, Generic, NamedTuple, TypeVar
+from weakref import WeakValueDictionary
+
+from langchain_core.runnables import Runnable, RunnableConfig
+
+from retinue.nodes.runtime import daemon_threads
+
+T = TypeVar("T")
+Errand = Callable[[], Awaitable[None]]
+
+
+class Task(NamedTuple, Generic[T]):
+    """A call into code that may hang, such as a model or a tool, in whichever forms it has."""
+
+    run: Callable[[], T] | None
+    arun: Callable[[], Coroutine[Any, Any, T]] | None
+
+
+class DeadlineError(Exception):
+    """A task missed its deadline. It was abandoned, and may still have its effect."""
+
+
+def task_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Task[Any]:
+    call = partial(function, *args, **kwargs)
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return Task(None, call) if is_async else Task(call, None)
+
+
+def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        work.send(None)
+    except StopIteration as done:
+        return done.value  # type: ignore[no-any-return]
+    work.close()
+    raise RuntimeError("A node awaited something other than its runner.")
+
+
+class SyncRunner:
+    async def blocking(self, work: Callable[[], T]) -> T:
+        return work()
+
+    async def shielded(self, work: Callable[[], None]) -> None:
+        work()
+
+    async def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+    async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
+        return graph.invoke(state, config)
+
+    async def with_deadline(self, seconds: float, task: Task[T]) -> T:
+        running = _in_daemon_thread(task, seconds)
+        if not futures.wait([running], seconds).done:
+            raise DeadlineError
+        return running.result()
+
+    @asynccontextmanager
+    async def slot(self, pool: Hashable, size: int, before_waiting: Errand) -> AsyncIterator[None]:
+        semaphore = _shared(pool, threading.Semaphore, size)
+        if not semaphore.acquire(blocking=False):
+            await before_waiting()
+            semaphore.acquire()
+        try:
+            yield
+        finally:
+            semaphore.release()
+
+
+class AsyncRunner:
+    async def blocking(self, work: Callable[[], T]) -> T:
+        return await asyncio.to_thread(work)
+
+    async def shielded(self, work: Callable[[], None]) -> None:
+        """For freeing a lock. A cancellation would otherwise drop work that still waits for a worker."""
+        await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, work))
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+    async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
+        return await graph.ainvoke(state, config)
+
+    async def with_deadline(self, seconds: float, task: Task[T]) -> T:
+        running = (
+            asyncio.create_task(task.arun()) if task.arun else asyncio.wrap_future(_in_daemon_thread(task, seconds))
+        )
+        try:
+            # Not `asyncio.timeout`, which waits on a task that swallows its cancellation.
+            await asyncio.wait([running], timeout=seconds)
+            if not running.done():
+                raise DeadlineError
+            if running.cancelled():  # By its own doing. Passed on, that would cancel the whole turn.
+                raise RuntimeError("The call was cancelled.")
+            return running.result()
+        finally:
+            running.cancel()
+
+    @asynccontextmanager
+    async def slot(self, pool: Hashable, size: int, before_waiting: Errand) -> AsyncIterator[None]:
+        semaphore = _shared((pool, asyncio.get_running_loop()), asyncio.Semaphore, size)
+        if semaphore.locked():
+            await before_waiting()
+        async with semaphore:
+            yield
+
+
+Runner = SyncRunner | AsyncRunner
+
+# A semaphore matters only while someone holds it or waits for it, so a turn leaves nothing to clean up.
+_pools: WeakValueDictionary[Hashable, Any] = WeakValueDictionary()
+_pools_lock = threading.Lock()
+
+
+def _shared(pool: Hashable, kind: Callable[[int], T], size: int) -> T:
+    with _pools_lock:
+        semaphore: T = _pools.setdefault(pool, kind(size))
+        return semaphore
+
+
+def _in_daemon_thread(task: Task[T], seconds: float) -> futures.Future[T]:
+    outcome: futures.Future[T] = futures.Future()
+    outcome.set_running_or_notify_cancel()
+
+    def work() -> None:
+        try:
+            value: Any = task.run() if task.run else task.arun and task.arun()
+            # Also from `run`, where a plain wrapper hides that a function is async.
+            if inspect.iscoroutine(value):
+                value = asyncio.run(AsyncRunner().with_deadline(seconds, Task(None, lambda: value)))
+            outcome.set_result(value)
+        except StopIteration as error:  # An asyncio future refuses to carry this one.
+            outcome.set_exception(RuntimeError(repr(error)))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    daemon_threads.run(partial(copy_context().run, work))
+    return outcome

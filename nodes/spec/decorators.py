@@ -1,0 +1,68 @@
+"""What a tool's author can say about it: that it changes the world, and which requests it should get."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any, TypeVar, cast, overload
+
+from langchain_core.tools import BaseTool
+
+T = TypeVar("T", bound=Callable[..., Any] | BaseTool)
+
+ACTION = "retinue_action"
+EXAMPLES = "retinue_examples"
+
+
+@dataclass(frozen=True)
+class Action:
+    approval: bool = False
+    preview: Callable[..., Any] | None = None
+
+
+@overload
+def action(tool: T, /, *, approval: bool = False, preview: Callable[..., Any] | None = None) -> T: ...
+@overload
+def action(*, approval: bool = False, preview: Callable[..., Any] | None = None) -> Callable[[T], T]: ...
+def action(tool: Any = None, /, *, approval: bool = False, preview: Callable[..., Any] | None = None) -> Any:
+    """Mark a tool that changes the world.
+
+    Args:
+        approval: A person approves each call before it runs.
+        preview: Runs first and changes nothing. It takes any of the tool's parameters but `idempotency_key`, and
+            returns the text that the approver reads, or a `Result` that answers the call in the action's place.
+    """
+
+    def mark(function: T) -> T:
+        return with_metadata(function, ACTION, Action(approval, preview))
+
+    return mark if tool is None else mark(tool)
+
+
+def examples(*requests: str) -> Callable[[T], T]:
+    """Give a plain tool the requests that it should get, as `SubAgent.examples` does for a sub-agent."""
+    return lambda tool: with_metadata(tool, EXAMPLES, requests)
+
+
+def read_metadata(tool: object, name: str) -> Any:
+    if not isinstance(tool, BaseTool):
+        return getattr(tool, name, None)
+    inner = getattr(tool, "func", None) or getattr(tool, "coroutine", None)
+    return (tool.metadata or {}).get(name) or getattr(inner, name, None)
+
+
+def with_metadata(tool: T, name: str, value: object) -> T:
+    """Marks a copy, since one function may be a plain tool here and an action there."""
+    if isinstance(tool, BaseTool):
+        return cast(T, tool.model_copy(update={"metadata": {**(tool.metadata or {}), name: value}}))
+    function = cast(Callable[..., Any], tool)
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return function(*args, **kwargs)
+
+    async def acall(*args: Any, **kwargs: Any) -> Any:
+        return await function(*args, **kwargs)
+
+    copy = wraps(function)(acall if inspect.iscoroutinefunction(function) else call)
+    setattr(copy, name, value)
+    return cast(T, copy)

@@ -1,0 +1,81 @@
+"""What a sub-agent returns."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self, get_args
+
+from langchain_core.messages.tool import ToolOutputMixin
+from pydantic import BaseModel, ValidationError, field_validator
+
+from retinue.nodes.spec.validation import by_position
+from retinue.nodes.text.plain_json import dumps, jsonable, loads_or_none
+
+Status = Literal["success", "failed", "needs_more_input"]
+STATUSES = get_args(Status)
+
+
+class Result(BaseModel, ToolOutputMixin):  # The mixin lets a LangChain tool return one without turning it into text.
+    """A sub-agent's answer. It reaches the supervisor as JSON in a `ToolMessage`."""
+
+    status: Status
+    data: Any = None
+    """Facts for a program or another agent, as JSON."""
+    message: str = ""
+    """The answer in words. With relay, the user reads exactly this."""
+    truncated: bool = False
+    """Something was cut to fit `max_result_chars`."""
+
+    def __init__(self, /, *values: Any, **fields: Any) -> None:
+        super().__init__(**by_position(Result, values), **fields)
+
+    @field_validator("data")
+    @classmethod
+    def _as_json(cls, data: Any) -> Any:
+        return jsonable(data)
+
+    @classmethod
+    def success(cls, message: str = "", data: Any = None) -> Self:
+        return cls(status="success", message=message, data=data)
+
+    @classmethod
+    def failed(cls, message: str, data: Any = None) -> Self:
+        return cls(status="failed", message=message, data=data)
+
+    @classmethod
+    def ask(cls, question: str, *, missing: Sequence[str] = ()) -> Self:
+        """Ask the user. `missing` names the arguments that the answer should fill."""
+        return cls(status="needs_more_input", message=question, data={"missing": list(missing)} if missing else None)
+
+    def to_json(self) -> str:
+        return dumps({"status": self.status, "data": self.data, "message": self.message, "truncated": self.truncated})
+
+
+def read_result(content: str) -> Result | None:
+    """The `Result` in a tool message's text, if it holds one."""
+    try:
+        return Result.model_validate(loads_or_none(content))
+    except ValidationError:
+        return None
+
+
+def merge_results(results: Sequence[Result]) -> Result:
+    """One result for several, in call order. An open question outranks a failure, and a failure a success."""
+    if len(results) == 1:
+        return results[0]
+    found = {result.status for result in results}
+    status: Status = "needs_more_input" if "needs_more_input" in found else "failed" if "failed" in found else "success"
+    return Result(
+        status=status,
+        data=_merge_data([result.data for result in results if result.data is not None]),
+        message="\n\n".join(result.message for result in results if result.message),
+        truncated=any(result.truncated for result in results),
+    )
+
+
+def _merge_data(parts: list[Any]) -> Any:
+    if len(parts) <= 1:
+        return parts[0] if parts else None
+    if all(isinstance(part, dict) for part in parts):
+        merged = {key: value for part in parts for key, value in part.items()}
+        if all(merged[key] == value for part in parts for key, value in part.items()):
+            return merged
+    return {"results": parts}

@@ -1,0 +1,1 @@
+"""Languages, the engine's own phrases, and JSON."""

@@ -274,7 +274,7 @@ def test_a_pipeline_inside_a_pipeline_goes_on_where_it_asked(tmp_path):
     assert replies == ["Who signs?", "84 SIGNED BY ANN", "Who signs?"]
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=15)
 @given(st.lists(st.tuples(st.integers(-9, 9), st.sampled_from([None, 2, 3])), min_size=1, max_size=6))
 def test_any_chain_gives_what_plain_code_gives(stages):
     def adding(index, amount):

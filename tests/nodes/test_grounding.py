@@ -263,7 +263,7 @@ texts = st.lists(st.sampled_from(PIECES) | st.integers(0, 300).map(str) | st.int
 )
 
 
-@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@settings(max_examples=400)
 @given(texts, st.lists(texts, max_size=3))
 def test_the_compact_form_gives_the_same_answers_and_is_idempotent(text: str, evidence: list[str]) -> None:
     short = [figures_only(string) for string in evidence]
@@ -274,7 +274,7 @@ def test_the_compact_form_gives_the_same_answers_and_is_idempotent(text: str, ev
         assert ungrounded_arguments(arguments, short) == ungrounded_arguments(arguments, evidence)
 
 
-@settings(derandomize=True, deadline=None, max_examples=400, database=None)
+@settings(max_examples=400)
 @given(texts)
 def test_a_text_supports_itself(text: str) -> None:
     assert ungrounded(text, text) == []

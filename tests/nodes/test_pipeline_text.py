@@ -34,7 +34,7 @@ def test_a_string_that_looks_like_json_stays_a_string(hint):
     assert [handed_on(text, hint) for text in LIKE_JSON] == LIKE_JSON
 
 
-@settings(max_examples=25, derandomize=True, deadline=None)
+@settings(max_examples=25)
 @given(
     st.recursive(st.none() | st.booleans() | st.integers(-9, 9) | st.sampled_from(LIKE_JSON), st.lists, max_leaves=3)
 )

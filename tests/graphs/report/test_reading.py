@@ -5,7 +5,7 @@ from decimal import ROUND_HALF_UP, Decimal
 
 import openpyxl
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retinue.graphs.report.analysis import figures_of
@@ -148,7 +148,7 @@ def test_a_few_chinese_words_in_gbk_are_not_taken_for_accents(saved):
 
 
 @pytest.mark.slow
-@settings(max_examples=10, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=10)
 @given(st.lists(st.tuples(st.integers(-999, 99_999), st.decimals(0, 10**9, places=4)), min_size=1), st.booleans())
 def test_revenue_is_exact(saved, lines, european):
     spelled = (lambda text: text.replace(",", ";").replace(".", ",")) if european else str

@@ -109,7 +109,7 @@ def test_the_markdowns_images_are_charts_whose_labels_are_the_cells_text(saved, 
     assert {*map(printable, HOSTILE), "华东1", "每日销售额"} <= labels
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(st.text("a1 .)#>-+=_*`~[]()<&;|\\!$:/\n茶", min_size=1).filter(printable))
 def test_any_text_stays_text_in_markdown(text):
     section = Section(paragraphs=[text], table=Table(header=["h"], rows=[[text]]), points=[text])

@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retinue.graphs.report import layout
@@ -75,7 +75,7 @@ WORDS = (
 
 
 @pytest.mark.slow
-@settings(max_examples=25, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=25)
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=6))
 def test_any_message_gets_figures_or_a_reason(ledger, words):
     try:

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.tools import tool
 from markdown_it import MarkdownIt
@@ -46,7 +46,7 @@ def test_confidence_follows_from_support_and_disagreement(write, ask, second, le
     assert ("Disputed**" in answer) == (level == "low")
 
 
-@settings(max_examples=12, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=12)
 @given(st.integers(1, 99_999), st.sampled_from(["{:,} 亿元", "{}亿美元", "{}.50 万元", "€{:,} million", "US${}bn"]))
 def test_a_figure_keeps_its_spelling(write, ask, number, spelling):
     write({"a.md": f"茶叶市场规模为 {spelling.format(number)}。"})

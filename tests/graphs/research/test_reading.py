@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retinue import InputError
@@ -86,7 +86,7 @@ def test_a_chinese_word_of_two_characters_matches_only_where_it_stands(write, in
     assert [each.file for each in index.search(["门锁"], 9)] == ["a.txt"]
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=40)
 @given(st.text('"*^:()-+{}\0 ', max_size=6), st.sampled_from(["", "NEAR", "AND", "NOT"]))
 def test_no_query_is_search_syntax(write, index, signs, operator):
     write({"a.txt": "Tea sells."})

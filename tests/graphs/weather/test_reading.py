@@ -69,7 +69,7 @@ def test_a_wish_is_read(text, wishes):
     assert wishes_in(text) == wishes
 
 
-@settings(max_examples=150, derandomize=True, deadline=None)
+@settings(max_examples=150)
 @given(
     st.lists(st.sampled_from(["in ", "那", "市", "天气", "Paris", ", ", "苏州", "'s", " and "]) | st.text(max_size=4))
 )

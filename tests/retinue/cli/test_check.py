@@ -191,7 +191,7 @@ def test_an_application_s_own_prints_stay_out_of_the_json(terminal, tmp_path, mo
     assert agent["tools"] == 1 and agent["schema_tokens"] > 0
 
 
-@settings(max_examples=15, deadline=None, derandomize=True)
+@settings(max_examples=15)
 @given(st.text(st.sampled_from("ab .?。当时用\n") | st.characters(codec="utf-8"), min_size=1).filter(str.strip))
 def test_any_description_overlaps_with_itself(text):
     assert "overlap" in [each.kind for each in advise(described(text, text).builder.agent)]

@@ -37,23 +37,30 @@ CREATE TABLE IF NOT EXISTS retinue_cache (
 class Database(ABC):
     name: str
     """Where it is, with no password."""
-    saver: BaseCheckpointSaver[str]
     errors: tuple[type[Exception], ...]
     serial: str
     """The column type of a primary key that counts up."""
     checkpoint_source: str
     """The SQL for a checkpoint's `source`."""
+    writes_table: str
+    """Where LangGraph's saver keeps tasks' outputs."""
+    write_order: tuple[str, ...]
+    """The columns that sort checkpoints by when they were stored."""
 
     def __init__(self) -> None:
         self._held: set[str] = set()
         self._held_lock = threading.RLock()
         self._open = threading.local()
 
+    @property
+    @abstractmethod
+    def saver(self) -> BaseCheckpointSaver[str]:
+        """LangGraph's own saver. Inside `writing`, its writes are part of that transaction."""
+
     @abstractmethod
     def begin(self) -> AbstractContextManager[Execute]: ...
 
     def begin_writing(self, thread: str) -> AbstractContextManager[Execute]:
-        """The saver's writes in this Python thread join it."""
         return self.begin()
 
     @abstractmethod
@@ -64,10 +71,6 @@ class Database(ABC):
         """A lock that the system frees when its holder dies."""
 
     @abstractmethod
-    def delete_checkpoints(self, execute: Execute, thread: str, before: str, values: Sequence[Any]) -> None:
-        """`before` is SQL for a checkpoint's id, and `values` fill its placeholders."""
-
-    @abstractmethod
     def advice(self, error: Exception) -> str: ...
 
     @abstractmethod
@@ -76,6 +79,9 @@ class Database(ABC):
     @abstractmethod
     def may_be_locked(self, thread: str) -> bool: ...
 
+    def delete_unused_values(self, execute: Execute, thread: str) -> None:  # noqa: B027
+        """Where channel values are stored apart from checkpoints, delete those that no checkpoint refers to."""
+
     def scrub(self) -> None:  # noqa: B027
         """Leave no copy of deleted rows where the database would keep one."""
 
@@ -83,7 +89,7 @@ class Database(ABC):
         return self._joined(self.begin)
 
     def writing(self, thread: str) -> AbstractContextManager[Execute]:
-        """A transaction that reads nothing back. It fails if this process took the thread's lock and has lost it."""
+        """A transaction for one thread's writes. It fails if this process took the thread's lock and has lost it."""
         return self._joined(partial(self.begin_writing, thread))
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:

@@ -1,5 +1,6 @@
 """The thread store on PostgreSQL: a pool for reads and writes, and one session that holds this process's locks."""
 
+import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator, Sequence
@@ -8,11 +9,12 @@ from functools import partial
 from typing import Any
 
 import psycopg
+from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from retinue.checkpoints.database import Database, Execute
-from retinue.checkpoints.postgres_trips import Liveness, ScriptingSaver
+from retinue.checkpoints.postgres_liveness import Liveness
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.text.plain_json import digest
 
@@ -26,13 +28,21 @@ DELETE FROM checkpoint_blobs AS blob WHERE thread_id = ? AND NOT EXISTS (
     SELECT 1 FROM checkpoints AS kept WHERE kept.thread_id = blob.thread_id AND kept.checkpoint_ns = blob.checkpoint_ns
     AND kept.checkpoint -> 'channel_versions' ->> blob.channel = blob.version)
 """
+# Rows that are there already get 0, and keep the order of their ids.
+_ADD_WRITE_ORDER = """
+ALTER TABLE checkpoints ADD COLUMN retinue_order BIGINT NOT NULL DEFAULT 0;
+CREATE SEQUENCE retinue_order_seq OWNED BY checkpoints.retinue_order;
+ALTER TABLE checkpoints ALTER COLUMN retinue_order SET DEFAULT nextval('retinue_order_seq');
+CREATE INDEX retinue_order ON checkpoints (thread_id, checkpoint_ns, retinue_order, checkpoint_id)
+"""
 
 
 class PostgresDatabase(Database):
     errors = (psycopg.Error,)
     serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
     checkpoint_source = "metadata ->> 'source'"
-    saver: ScriptingSaver
+    writes_table = "checkpoint_writes"
+    write_order = ("retinue_order", "checkpoint_id")
 
     def __init__(self, url: str) -> None:
         super().__init__()
@@ -47,6 +57,7 @@ class PostgresDatabase(Database):
         self._options: dict[str, Any] = {"autocommit": True, "connect_timeout": CONNECT_SECONDS}
         self._sessions: dict[str, psycopg.Connection[Any]] = {}
         self._liveness = Liveness()
+        self._writing = threading.local()
         with self.explained():
             self._session = self._connect()  # Before the pool, which would hide the cause behind its own time-out.
             self._pool: ConnectionPool[Any] = ConnectionPool(
@@ -60,12 +71,16 @@ class PostgresDatabase(Database):
                 open=True,
             )
             self._close_pool = weakref.finalize(self, self._pool.close)
-            self.saver = ScriptingSaver(self._pool)
             try:
                 self._set_up()
             except BaseException:
                 self.close()
                 raise
+
+    @property
+    def saver(self) -> PostgresSaver:
+        """A new one each time, since a saver lets only one Python thread use it at once."""
+        return PostgresSaver(getattr(self._writing, "connection", None) or self._pool)
 
     @contextmanager
     def begin(self) -> Iterator[Execute]:
@@ -74,12 +89,14 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def begin_writing(self, thread: str) -> Iterator[Execute]:
-        with self._pool.connection() as connection:
-            with self.saver.scripting(connection) as script:
-                yield script.add
+        with self._pool.connection() as connection, connection.transaction():
+            self._writing.connection = connection
+            try:
+                yield partial(_execute, connection)
+            finally:
+                self._writing.connection = None
             if session := self._sessions.get(thread):
                 self._liveness.confirm(session)
-            script.send()
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Alone it needs no transaction, which would take two more round trips."""
@@ -113,10 +130,7 @@ class PostgresDatabase(Database):
         with self._held_lock, self.explained():
             return thread in self._held or not self._ask_session(query, number, number)
 
-    def delete_checkpoints(self, execute: Execute, thread: str, before: str, values: Sequence[Any]) -> None:
-        for table in ("checkpoints", "checkpoint_writes"):
-            earlier = f'checkpoint_id COLLATE "C" < ({before})'
-            execute(f"DELETE FROM {table} WHERE thread_id = ? AND {earlier}", (thread, *values))
+    def delete_unused_values(self, execute: Execute, thread: str) -> None:
         execute(_UNUSED_BLOBS, (thread,))
 
     def advice(self, error: Exception) -> str:
@@ -156,6 +170,9 @@ class PostgresDatabase(Database):
             self.saver.setup()
             if not is_set_up:
                 self.create_tables()
+            with self.transaction() as execute:
+                if not execute("SELECT to_regclass('retinue_order')", ())[0][0]:
+                    execute(_ADD_WRITE_ORDER, ())
         finally:
             unlock()
 

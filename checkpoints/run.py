@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.errors import EmptyInputError
 
-from retinue.checkpoints.batch import Batch, Start
 from retinue.checkpoints.inputs import ending_anew, messages_in, never_taken_in
-from retinue.checkpoints.packing import Packer
 from retinue.checkpoints.saver import ThreadStore
+from retinue.checkpoints.write_buffer import Batch, Start
+from retinue.nodes.runtime.compat import CHECKPOINTER_KEY
 from retinue.nodes.runtime.records import Records
 from retinue.nodes.runtime.runners import AsyncRunner, Runner
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
@@ -50,15 +49,14 @@ async def prepared(
 ) -> Run:
     """For the holder of the thread's lock. `whole` is the run's config merged with the graph's own."""
     thread = str(whole["configurable"]["thread_id"])
-    with (packer := Packer()).learning():
-        latest = await _starting_point(runner, run.input, saver, whole)
+    latest = await _starting_point(runner, run.input, saver, whole)
     # With any other durability, a kill loses the step that chose an action, and with it the action's key.
     options = run.options | {"durability": run.options.get("durability") or "sync"}
     run = run._replace(input=_fitted(run.input, latest, whole), options=options)
     if isinstance(saver, ThreadStore) and options["durability"] == "sync":
         is_new_turn = isinstance(run.input, Mapping) and not whole["configurable"].get("checkpoint_id")
-        batch = Batch(saver, thread, Start(latest, packer, is_new_turn))
-        run = run._replace(config=configured_with(run.config, **{CONFIG_KEY_CHECKPOINTER: batch}), batch=batch)
+        batch = Batch(saver, thread, Start(latest, is_new_turn))
+        run = run._replace(config=configured_with(run.config, **{CHECKPOINTER_KEY: batch}), batch=batch)
         if await runner.blocking(partial(records.owner, thread)) == user:  # Nothing is claimed, so this can wait.
             batch.later(partial(saver.retinue_records.touch, thread, user))
             return run

@@ -7,6 +7,7 @@ import re
 import time
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractContextManager
+from itertools import islice
 from typing import Any, Self
 
 from langchain_core.runnables import RunnableConfig
@@ -16,9 +17,10 @@ from langgraph.checkpoint.base import (
     Checkpoint,
     CheckpointMetadata,
     CheckpointTuple,
+    get_checkpoint_id,
 )
 
-from retinue.checkpoints.clock import catch_up
+from retinue.checkpoints import ordering
 from retinue.checkpoints.database import Database
 from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
@@ -58,7 +60,8 @@ def open_checkpointer(
 class ThreadStore(BaseCheckpointSaver[str]):
     def __init__(self, database: Database, keep_turns: int | None, lock_seconds: float) -> None:
         super().__init__(serde=database.saver.serde)
-        self._database = database
+        self.database = database
+        self._next_version = database.saver.get_next_version
         self._keep_turns = keep_turns
         self.keeps_every_step = keep_turns is None
         self.lock_seconds = lock_seconds
@@ -91,7 +94,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
         return deleted
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def __enter__(self) -> Self:
         return self
@@ -101,19 +104,42 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     def writing(self, thread_id: str) -> AbstractContextManager[object]:
         """One transaction around all that this Python thread writes inside it."""
-        return self._database.writing(stored_id(thread_id))
+        return self.database.writing(stored_id(thread_id))
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        with self._database.decoding():
-            found = self._database.saver.get_tuple(_stored(config))
-        if found:
-            catch_up(found.checkpoint["id"])
-        return found
+        config = _stored(config)
+        with self.database.decoding():
+            if get_checkpoint_id(config):
+                return self.database.saver.get_tuple(config)
+            where = config["configurable"]
+            namespace = {"thread_id": where["thread_id"], "checkpoint_ns": where.get("checkpoint_ns", "")}
+            # Another worker may prune the checkpoint between the two reads. There is a newer one then.
+            missing = None
+            while latest := ordering.newest_first(self.database, {"configurable": namespace}, limit=1):
+                if latest == missing:
+                    raise ValueError("its latest checkpoint cannot be found")
+                if found := self.database.saver.get_tuple(latest[0]):
+                    return found
+                missing = latest
+        return None
 
-    def list(self, config: RunnableConfig | None, **query: Any) -> Iterator[CheckpointTuple]:
-        # Read to the end: the saver's own iterator holds its lock until it is exhausted.
-        with self._database.decoding():
-            return iter([*self._database.saver.list(config and _stored(config), **query)])
+    def list(
+        self,
+        config: RunnableConfig | None,
+        *,
+        filter: dict[str, Any] | None = None,
+        before: RunnableConfig | None = None,
+        limit: int | None = None,
+    ) -> Iterator[CheckpointTuple]:
+        # Each of the saver's iterators is read to its end, since it holds a lock until then.
+        saver = self.database.saver
+        with self.database.decoding():
+            if not config:  # Checkpoints of different threads have no order but that of their ids.
+                return iter([*saver.list(None, filter=filter, before=before, limit=limit)])
+            before_id = get_checkpoint_id(before) if before else None
+            addresses = ordering.newest_first(self.database, _stored(config), before_id, None if filter else limit)
+            matches = (found for address in addresses for found in [*saver.list(address, filter=filter)])
+            return iter([*islice(matches, limit)])
 
     def put(
         self,
@@ -126,10 +152,11 @@ class ThreadStore(BaseCheckpointSaver[str]):
         thread = config["configurable"]["thread_id"]
         starts_a_turn = metadata.get("source") == "input" and not config["configurable"].get("checkpoint_ns")
         with self.writing(thread):
-            saved = self._database.saver.put(config, checkpoint, metadata, new_versions)
+            saved = self.database.saver.put(config, checkpoint, metadata, new_versions)
             # Retinue's graphs only: another graph may rebuild its state from old checkpoints, as `DeltaChannel` does.
-            if starts_a_turn and {"turn", "progress", "evidence"} <= checkpoint["channel_versions"].keys():
-                self._drop_old_turns(thread)
+            is_retinue = {"turn", "progress", "evidence"} <= checkpoint["channel_versions"].keys()
+            if starts_a_turn and is_retinue and self._keep_turns is not None:
+                ordering.prune(self.database, thread, self._keep_turns)
         return saved
 
     def put_writes(
@@ -137,10 +164,10 @@ class ThreadStore(BaseCheckpointSaver[str]):
     ) -> None:
         config = _stored(config)
         with self.writing(config["configurable"]["thread_id"]):
-            self._database.saver.put_writes(config, writes, task_id, task_path)
+            self.database.saver.put_writes(config, writes, task_id, task_path)
 
     def get_next_version(self, current: str | None, channel: None) -> str:
-        return self._database.saver.get_next_version(current, channel)
+        return self._next_version(current, channel)
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return await asyncio.to_thread(self.get_tuple, config)
@@ -159,17 +186,6 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     async def adelete_thread(self, thread_id: str) -> None:
         await asyncio.to_thread(self.delete_thread, thread_id)
-
-    def _drop_old_turns(self, thread: str) -> None:
-        """Checkpoint ids grow with time, so one bound also catches the sub-agents' namespaces."""
-        if self._keep_turns is None:
-            return
-        oldest_kept = (
-            "SELECT checkpoint_id FROM checkpoints WHERE thread_id = ? AND checkpoint_ns = '' "
-            f"AND {self._database.checkpoint_source} = 'input' ORDER BY checkpoint_id DESC LIMIT 1 OFFSET ?"
-        )
-        with self._database.writing(thread) as execute:
-            self._database.delete_checkpoints(execute, thread, oldest_kept, (thread, self._keep_turns - 1))
 
 
 def _stored(config: RunnableConfig) -> RunnableConfig:

@@ -20,7 +20,7 @@ class ServedStore(BaseCheckpointSaver[str]):
         # saver whose serializer has an allowlist, and cloning the server's adapter ends in a RecursionError.
         super().__init__(serde=JsonPlusSerializer(allowed_msgpack_modules=True))
         self._store = store
-        self._database = store._database
+        self._database = store.database
         self.retinue_records = store.retinue_records
         self.lock_seconds = store.lock_seconds
 
@@ -51,8 +51,7 @@ class ServedStore(BaseCheckpointSaver[str]):
     def _delete_run(self, run: str) -> None:
         made = [each.config["configurable"] for each in self._store.list(None, filter={"run_id": run})]
         with self._database.transaction() as execute:
-            writes = "writes" if self._database.has_table(execute, "writes") else "checkpoint_writes"
-            for table in ("checkpoints", writes):
+            for table in ("checkpoints", self._database.writes_table):
                 for each in made:
                     execute(
                         f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_ns = ? AND checkpoint_id = ?",

@@ -12,7 +12,6 @@ from retinue.nodes.runtime.records import CACHE_ENTRIES, Event, Release
 from retinue.nodes.text.plain_json import dumps, encodable
 
 LONGEST_PLAIN_ID = 200
-_AFTER_EVERY_CHECKPOINT = "g"  # Checkpoint ids are hexadecimal.
 _EVENTS_PER_STATEMENT = 100
 _OWN_COLUMNS = ("key", "turn", "type", "tokens")
 _EVENT_COLUMNS = ", ".join([*_OWN_COLUMNS, "body"])
@@ -124,9 +123,10 @@ class SqlRecords:
     def delete(self, thread: str) -> None:
         thread = stored_id(thread)
         with self._database.transaction() as execute:
-            self._database.delete_checkpoints(execute, thread, "?", (_AFTER_EVERY_CHECKPOINT,))
-            for table in ("retinue_events", "retinue_notes", "retinue_cache", "retinue_threads"):
+            own_tables = ("retinue_events", "retinue_notes", "retinue_cache", "retinue_threads")
+            for table in ("checkpoints", self._database.writes_table, *own_tables):
                 execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread,))
+            self._database.delete_unused_values(execute, thread)
         self._database.scrub()
 
     def _threads(self, clause: str, *values: Any) -> list[ThreadInfo]:

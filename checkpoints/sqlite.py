@@ -3,18 +3,18 @@
 import sqlite3
 import threading
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
 import zstandard
 from filelock import FileLock, Timeout
+from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from retinue.checkpoints.database import Database, Execute
 from retinue.checkpoints.files import create_private
-from retinue.checkpoints.packing import Unpacking
 from retinue.nodes.text.plain_json import digest
 
 IN_MEMORY = ":memory:"
@@ -32,7 +32,7 @@ _ADVICE = {
 }
 
 
-class Compressing(Unpacking):
+class CompressingSerializer(JsonPlusSerializer):
     """Every checkpoint holds the whole window. PostgreSQL compresses large values by itself."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
@@ -48,16 +48,16 @@ class Compressing(Unpacking):
         return super().loads_typed((kind, plain))
 
 
-class JoiningSaver(SqliteSaver):
+class TransactionalSaver(SqliteSaver):
     """Writes in the store's transaction. The stock saver commits by itself, and after an error too."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
-        super().__init__(connection, serde=Compressing())
-        self.lock = threading.RLock()  # type: ignore[assignment]
+        super().__init__(connection, serde=CompressingSerializer())
+        self.transaction_lock = threading.RLock()
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
-        with self.lock, closing(self.conn.cursor()) as cursor:
+        with self.transaction_lock, closing(self.conn.cursor()) as cursor:
             yield cursor
 
 
@@ -65,7 +65,8 @@ class SqliteDatabase(Database):
     errors = (sqlite3.Error, OSError)
     serial = "INTEGER PRIMARY KEY"
     checkpoint_source = "json_extract(CAST(metadata AS TEXT), '$.source')"
-    saver: SqliteSaver
+    writes_table = "writes"
+    write_order = ("rowid",)
 
     def __init__(self, path: str) -> None:
         super().__init__()
@@ -76,7 +77,7 @@ class SqliteDatabase(Database):
             if file:
                 create_private(file)
             self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
-            self.saver = JoiningSaver(self._connection)
+            self._saver = TransactionalSaver(self._connection)
             if self._locks:
                 self._locks.mkdir(mode=0o700, exist_ok=True)
             # Switching a new file to WAL ignores the busy time-out, so first opens take turns.
@@ -85,14 +86,20 @@ class SqliteDatabase(Database):
                 self.saver.setup()
                 if not is_set_up:
                     self.create_tables()
+                # An index ends in the rowid, so this one lists a namespace in the order of writing.
+                self.statement("CREATE INDEX IF NOT EXISTS retinue_order ON checkpoints (thread_id, checkpoint_ns)", ())
             self._connection.executescript(
                 "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
                 f"PRAGMA wal_autocheckpoint={WAL_PAGES}; PRAGMA journal_size_limit={WAL_PAGES * 4096}"
             )
 
+    @property
+    def saver(self) -> SqliteSaver:
+        return self._saver
+
     @contextmanager
     def begin(self) -> Iterator[Execute]:
-        with self.saver.lock, self._connection:
+        with self._saver.transaction_lock, self._connection:
             yield lambda statement, values: self._connection.execute(statement, values).fetchall()
 
     def has_table(self, execute: Execute, table: str) -> bool:
@@ -118,10 +125,6 @@ class SqliteDatabase(Database):
     def may_be_locked(self, thread: str) -> bool:
         return self._locks is None or (self._locks / digest(thread)).exists()
 
-    def delete_checkpoints(self, execute: Execute, thread: str, before: str, values: Sequence[Any]) -> None:
-        for table in ("checkpoints", "writes"):
-            execute(f"DELETE FROM {table} WHERE thread_id = ? AND checkpoint_id < ({before})", (thread, *values))
-
     def scrub(self) -> None:
         with self.transaction() as execute:
             execute("PRAGMA wal_checkpoint(TRUNCATE)", ())
@@ -131,7 +134,7 @@ class SqliteDatabase(Database):
         return _ADVICE.get(code, "Check that the path is a file that you may write, on a disk with space.")
 
     def close(self) -> None:
-        with self.saver.lock:
+        with self._saver.transaction_lock:
             self._connection.close()
 
     def _lock_file(self, name: str) -> FileLock:

@@ -8,9 +8,9 @@ from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from langchain_core.runnables import RunnableConfig
-from langgraph._internal._config import ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import StateGraph
+from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateSnapshot
 
 from retinue.checkpoints.inputs import addressed
@@ -19,7 +19,7 @@ from retinue.checkpoints.run import Run, check_owner, configured_with, prepared
 from retinue.checkpoints.saver import ThreadStore
 from retinue.nodes.agents.agent import Agent, Tree
 from retinue.nodes.context import user_of
-from retinue.nodes.direct_writes import WritesDirectly
+from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, as_subclass, effective_config, is_inside_node
 from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
 from retinue.nodes.spec.errors import InputError
@@ -45,12 +45,10 @@ class ThreadGraphBuilder(StateGraph[Any, Any, Any, Any]):
     agent: Agent
 
     def compile(self, *args: Any, **kwargs: Any) -> "ThreadGraph":
-        compiled = super().compile(*args, **kwargs)
-        compiled.__class__ = ThreadGraph
-        return cast(ThreadGraph, compiled)
+        return as_subclass(super().compile(*args, **kwargs), ThreadGraph)
 
 
-class ThreadGraph(WritesDirectly):
+class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
     """A compiled graph whose turns on one thread queue, belong to one user, and survive a crash."""
 
     builder: ThreadGraphBuilder
@@ -124,13 +122,13 @@ class ThreadGraph(WritesDirectly):
 
     def _check_reader(self, config: RunnableConfig) -> None:
         """A config with no user is the operator's, as the configs inside a snapshot are."""
-        whole = ensure_config(self.config, config)
+        whole = effective_config(self.config, config)
         if (user := user_of(whole)) is not None:
             check_owner(self.records.owner(str(whole["configurable"].get("thread_id"))), user)
 
     def _check_writer(self, config: RunnableConfig) -> None:
         """An update may be the first thing on a thread, and then settles whose it is."""
-        whole = ensure_config(self.config, config)
+        whole = effective_config(self.config, config)
         if self.checkpointer and (thread := whole["configurable"].get("thread_id")) is not None:
             self.records.begin_turn(str(thread), user_of(whole))
         self._check_reader(config)
@@ -138,11 +136,11 @@ class ThreadGraph(WritesDirectly):
     async def _begin(self, runner: Runner, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> Run:
         if isinstance(context := options.get("context"), Mapping) and user_of(config) is None and "user_id" in context:
             config = configured_with(config, user_id=context["user_id"])
-        whole = ensure_config(self.config, config)
+        whole = effective_config(self.config, config)
         configured = whole["configurable"]
-        if "__pregel_task_id" in configured:  # A node of another graph, whose run this is.
+        if is_inside_node(whole):
             return Run(input, config, options)
-        saver = self._resolve_checkpointer(whole)
+        saver = None if self.checkpointer is False else configured.get(CHECKPOINTER_KEY, self.checkpointer)
         if configured.get("thread_id") is None:
             if saver:
                 raise InputError('This graph keeps threads. Pass a config: {"configurable": {"thread_id": "…"}}.')

@@ -7,8 +7,6 @@ from typing import Any
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages, messages_from_dict, messages_to_dict
 from langchain_core.runnables import Runnable, RunnableConfig
-from langgraph._internal._runnable import RunnableCallable
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command
@@ -18,6 +16,7 @@ from retinue.nodes.agents.agent import Agent, Tree
 from retinue.nodes.context import RunContext
 from retinue.nodes.graph import Builder, add_tools, workers_needed
 from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, graph_node
 from retinue.nodes.runtime.records import MemoryRecords, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
 from retinue.nodes.runtime.stream_events import subgraph_config
@@ -61,7 +60,7 @@ def as_node(declared: SubAgentSpec, model: BaseChatModel | None, result_key: str
         configured = config["configurable"]
         run = digest(configured["checkpoint_ns"])
         thread = str(configured.get("thread_id", run))
-        records = records_of(configured.get(CONFIG_KEY_CHECKPOINTER), in_memory)
+        records = records_of(configured.get(CHECKPOINTER_KEY), in_memory)
         start = _start(declared, run, _arguments(declared, state if isinstance(state, Mapping) else vars(state)))
         if declared.remembers:
             kept = await runner.blocking(lambda: records.note(thread, memory_note)) or {}
@@ -84,7 +83,7 @@ def as_node(declared: SubAgentSpec, model: BaseChatModel | None, result_key: str
     async def arun(state: Any, config: RunnableConfig) -> Any:
         return await work(AsyncRunner(), state, config, graph)
 
-    return RunnableCallable(run, arun, name=declared.name, trace=False)
+    return graph_node(declared.name, run, arun)
 
 
 def _only(

@@ -20,11 +20,12 @@ from retinue.nodes.guards.truncation import shrink_result
 from retinue.nodes.history import partial_results
 from retinue.nodes.keyless.model import KeylessModel
 from retinue.nodes.model import ask_model
+from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.spec.result import Result, read_result
 from retinue.nodes.spec.subagent import SubAgentSpec
 from retinue.nodes.spec.validation import InvalidArgumentsError
-from retinue.nodes.state import Outcome, Progress, SubAgentState, unstreamed
+from retinue.nodes.state import Outcome, Progress, SubAgentState
 from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import leaves
 

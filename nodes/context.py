@@ -7,10 +7,9 @@ from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import Any, ParamSpec, TypeVar
 
 from langchain_core.runnables import Runnable, RunnableConfig
-from langgraph._internal._runnable import RunnableCallable
-from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, graph_node
 from retinue.nodes.runtime.records import Event, EventType, MemoryRecords, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, Task, run_sync
 from retinue.nodes.runtime.stream_events import progress_of, writer_of
@@ -41,8 +40,8 @@ class RunContext:
         """The same when this step runs again after a crash or an interrupt."""
         self.thread = str(configured.get("thread_id", ""))
         self.user = user_of(config)
-        self.records = records_of(configured.get(CONFIG_KEY_CHECKPOINTER), agent.tree.records)
-        self._holder = holder_of(configured.get(CONFIG_KEY_CHECKPOINTER), self.thread)
+        self.records = records_of(configured.get(CHECKPOINTER_KEY), agent.tree.records)
+        self._holder = holder_of(configured.get(CHECKPOINTER_KEY), self.thread)
         self.notes: dict[str, Any] = {}
         self._events: list[Event] = []
 
@@ -118,7 +117,7 @@ def user_of(config: RunnableConfig | None) -> str | None:
 
 def node(
     logic: Callable[..., Coroutine[Any, Any, Any]], agent: Agent, subgraph: Runnable[Any, Any] | None = None
-) -> RunnableCallable:
+) -> Runnable[Any, Any]:
     """LangGraph finds a subgraph among the variables that the node's function closes over."""
 
     async def work(runner: Runner, state: Any, config: RunnableConfig, subgraph: Runnable[Any, Any] | None) -> Any:
@@ -136,5 +135,4 @@ def node(
     async def arun(state: Any, config: RunnableConfig) -> Any:
         return await work(AsyncRunner(), state, config, subgraph)
 
-    # `RunnableLambda`, the public way to pair two functions, reads their source and adds a traced run to every step.
-    return RunnableCallable(run, arun, name=logic.__name__, trace=False)
+    return graph_node(logic.__name__, run, arun)

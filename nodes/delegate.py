@@ -4,12 +4,12 @@ from contextlib import nullcontext
 from typing import Any
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
+from langchain_core.runnables import Runnable
 
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import cache
 from retinue.nodes.calls.outcomes import bounded, fault, result_in, settle
 from retinue.nodes.context import RunContext
-from retinue.nodes.entry import Graph, entered
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.history.window import window
@@ -21,7 +21,7 @@ from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import dumps
 
 
-async def delegate(context: RunContext, job: Job, subgraph: Graph) -> dict[str, Any]:
+async def delegate(context: RunContext, job: Job, subgraph: Runnable[Any, Any]) -> dict[str, Any]:
     call = job["call"]
     child = context.agent.children[call["name"]]
     assert child.declared
@@ -53,7 +53,7 @@ async def delegate(context: RunContext, job: Job, subgraph: Graph) -> dict[str, 
     }
     # One that has sub-agents of its own takes no slot: it would hold it while they wait for one.
     async with nullcontext() if child.children else context.slot("agents"):
-        end: SubAgentState = await context.runner.invoke(*entered(subgraph, start), subgraph_config(context.config))
+        end: SubAgentState = await context.runner.invoke(subgraph, start, subgraph_config(context.config))
 
     outcome = end["outcome"] | {
         "evidence": merge_evidence(recalled, end["progress"]["found"], [child.instructed_figures])

@@ -12,7 +12,6 @@ from retinue.nodes.approval import approval
 from retinue.nodes.check import check
 from retinue.nodes.context import node
 from retinue.nodes.delegate import delegate
-from retinue.nodes.direct_writes import WritesDirectly
 from retinue.nodes.interop.foreign_graph import run_graph
 from retinue.nodes.pipeline import steps as pipeline_nodes
 from retinue.nodes.run_tool import run_tool
@@ -49,9 +48,7 @@ def subgraph_of(agent: Agent) -> CompiledStateGraph[Any, Any, Any, Any]:
     builder.add_node("check", node(check, agent), destinations=(first, END) if agent.writes_itself else (END,))
     builder.add_edge(START, first)
     # Under its node's own name, LangGraph would stream the inner messages as that node's output.
-    subgraph = builder.compile(name=f"{agent.name} (sub-agent)")
-    subgraph.__class__ = WritesDirectly
-    return subgraph
+    return builder.compile(name=f"{agent.name} (sub-agent)")
 
 
 def workers_needed(agent: Agent) -> int:

@@ -1,11 +1,9 @@
 """Graph state. It holds messages and JSON only, so that a stored thread outlives a change of classes."""
 
-from dataclasses import replace
 from typing import Annotated, Any, Literal, NotRequired, TypeVar
 
 from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
-from langgraph.types import Command
 from typing_extensions import TypedDict
 
 from retinue.nodes.spec.plan import Run
@@ -17,14 +15,6 @@ T = TypeVar("T")
 def merged(old: dict[str, T], new: dict[str, T] | None) -> dict[str, T]:
     """Parallel calls each add their own entry. `None` starts afresh."""
     return {} if new is None else old | new
-
-
-def unstreamed(command: Command[str]) -> Command[str]:
-    """The same command, whose messages stay out of `stream_mode="messages"`: a guard may withdraw what they say.
-
-    LangGraph streams each message that it finds in an update's dictionary, and does not look into a list of pairs.
-    """
-    return replace(command, update=list(dict(command.update or {}).items()))
 
 
 class Turn(TypedDict):

@@ -4,20 +4,18 @@ from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import AnyMessage
-from langgraph._internal._constants import CONFIG_KEY_STREAM
 from langgraph.errors import GraphBubbleUp
-from langgraph.graph.message import add_messages
 from langgraph.types import Command
 
 from retinue.nodes.calls.outcomes import answer, fault, result_in, returned
-from retinue.nodes.check import check
 from retinue.nodes.context import RunContext
 from retinue.nodes.history import partial_results
 from retinue.nodes.model import OverBudgetError, ask_model
+from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.runtime.runners import DeadlineError
 from retinue.nodes.spec.errors import ModelSetupError, StoreError
 from retinue.nodes.spec.result import Result, merge_results
-from retinue.nodes.state import Call, Outcome, State, SubAgentState, unstreamed
+from retinue.nodes.state import Call, Outcome, State, SubAgentState
 from retinue.nodes.text import phrases
 from retinue.nodes.tools import dispatch, relayed
 
@@ -54,16 +52,7 @@ async def model(context: RunContext, state: SubAgentState) -> Command[str]:
 
 
 async def tools(context: RunContext, state: SubAgentState) -> Command[str]:
-    """Where a round ends the sub-agent, `check` follows within this step, unless someone is watching the steps."""
-    closed = await dispatch(context, state, _close_round)
-    may_ask_model = context.agent.declared and context.agent.declared.condense
-    if closed.goto != "check" or may_ask_model or CONFIG_KEY_STREAM in context.config["configurable"]:
-        return closed
-    update = dict(closed.update or {})
-    after: Any = {**state}
-    after |= update | {"messages": add_messages(after["messages"], update["messages"])}
-    checked = await check(context, after)
-    return unstreamed(Command(update=update | dict(checked.update or {}), goto=checked.goto))
+    return await dispatch(context, state, _close_round)
 
 
 def _close_round(context: RunContext, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:

@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, Self
+from typing import Any
 from urllib.parse import urlsplit
 
 import openai
 from langchain_core.exceptions import ContextOverflowError
-from langchain_core.language_models import LanguageModelInput
 from langchain_core.messages import AIMessage, AIMessageChunk
 from langchain_core.messages.tool import invalid_tool_call
 from langchain_core.outputs import ChatGenerationChunk, ChatResult
@@ -17,6 +16,7 @@ from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
 from retinue.nodes.model import UnparsedCallError
+from retinue.nodes.runtime.compat import ChatOpenAIHooks, private_attributes
 from retinue.nodes.spec.errors import ModelError, ModelSetupError, one_line
 from retinue.nodes.text.plain_json import loads_or_none
 
@@ -31,15 +31,14 @@ _NEXT_CALL = "\x1e"  # Some providers give every streamed call the same index.
 _OVERFLOW = re.compile(r"context[_ ](?:length|size|window)|exceed_context|prompt is too long", re.IGNORECASE)
 
 
-class Endpoint(ChatOpenAI):
+class Endpoint(ChatOpenAIHooks, ChatOpenAI):
     stream_usage: bool | None = True
     require_finish_signal: bool | None = True
 
     @classmethod
-    def like(cls, model: Any) -> Self:
+    def like(cls, model: Any) -> "Endpoint":
         """A copy that shares the model's clients and settings."""
-        copy: Self = model.model_copy()
-        object.__setattr__(copy, "__class__", cls)
+        copy = cls.model_construct(set(model.model_fields_set), **dict(model), **private_attributes(model))
         copy.stream_usage = model.stream_usage is not False
         copy.require_finish_signal = model.require_finish_signal is not False
         return copy
@@ -52,15 +51,14 @@ class Endpoint(ChatOpenAI):
         with self._explained():
             return _without_guessed_arguments(await super().ainvoke(*args, **kwargs))
 
-    def _use_responses_api(self, payload: dict[str, Any]) -> bool:
+    def choose_responses_api(self, default: Any, payload: dict[str, Any]) -> bool:
         # By default some model names switch to the Responses API, which few other servers have.
         if self.use_responses_api is None and self._host != _OPENAI:
             return False
-        return super()._use_responses_api(payload)
+        return bool(default(payload))
 
-    def _get_request_payload(self, input_: LanguageModelInput, **kwargs: Any) -> dict[str, Any]:
-        prompt = self._convert_input(input_)
-        messages, payload = prompt.to_messages(), super()._get_request_payload(prompt, **kwargs)
+    def build_request(self, default: Any, messages: list[Any], **options: Any) -> dict[str, Any]:
+        payload: dict[str, Any] = default(messages, **options)
         for sent, message in zip(payload.get("messages", ()), messages, strict=False):
             kept = message.additional_kwargs
             sent |= {name: kept[name] for name in _SENT_BACK if name in kept}
@@ -69,9 +67,9 @@ class Endpoint(ChatOpenAI):
                     call["extra_content"] = extra
         if payload.get("tools") and self._host != _OPENAI:
             payload["tools"] = _with_portable_patterns(payload["tools"])
-        return _past_the_type_walk(payload)
+        return payload
 
-    def _create_chat_result(self, response: Any, generation_info: dict[str, Any] | None = None) -> ChatResult:
+    def parse_response(self, default: Any, response: Any, *details: Any) -> ChatResult:
         body = response.model_dump(warnings=False) if isinstance(response, openai.BaseModel) else response
         if not isinstance(body, dict) or not (body.get("choices") or body.get("error")):
             raise ModelSetupError(f"{self._host} sent no chat completion. Check OPENAI_BASE_URL: it often ends in /v1.")
@@ -79,17 +77,15 @@ class Endpoint(ChatOpenAI):
         extras = [_normalise(message) for message in messages]
         for call in (call for message in messages for call in message.get("tool_calls") or ()):
             call["function"]["arguments"] = _object_or_broken(call["function"]["arguments"] or "{}")
-        result = super()._create_chat_result(body, generation_info)
+        result: ChatResult = default(body, *details)
         for generation, extra in zip(result.generations, extras, strict=True):
             generation.message.additional_kwargs |= extra
         return result
 
-    def _convert_chunk_to_generation_chunk(
-        self, chunk: dict[str, Any], default_chunk_class: type, base_generation_info: dict[str, Any] | None
-    ) -> ChatGenerationChunk | None:
+    def parse_chunk(self, default: Any, chunk: dict[str, Any], *details: Any) -> ChatGenerationChunk | None:
         delta = next((choice.get("delta") for choice in chunk.get("choices") or ()), None) or {}
         extra = _normalise(delta)
-        generation = super()._convert_chunk_to_generation_chunk(chunk, default_chunk_class, base_generation_info)
+        generation: ChatGenerationChunk | None = default(chunk, *details)
         if generation and isinstance(generation.message, AIMessageChunk):
             generation.message.additional_kwargs |= extra
             if delta.get("refusal"):
@@ -136,14 +132,6 @@ class Endpoint(ChatOpenAI):
         if getattr(error, "code", None) == "tool_use_failed":
             return UnparsedCallError(f"{self._host} rejected its model's tool call: {said}.")
         return ModelError(f"{self._host} answered with an error: {said}. Try again, or check RETINUE_MODEL.")
-
-
-def _past_the_type_walk(payload: dict[str, Any]) -> dict[str, Any]:
-    """The same request. The client walks its arguments' types, at a cost above the call's own, but not `extra_body`."""
-    if "messages" not in payload or "response_format" in payload:  # Those calls read the messages and tools back.
-        return payload
-    plain = {name: payload.pop(name) for name in ("messages", "tools") if name in payload}
-    return payload | {"messages": [], "extra_body": plain | (payload.get("extra_body") or {})}
 
 
 def _with_portable_patterns(schema: Any) -> Any:

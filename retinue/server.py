@@ -16,6 +16,7 @@ from retinue.checkpoints.served import ServedStore
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.talking import remember_app
 from retinue.nodes.approval import decisions_for
+from retinue.nodes.runtime.compat import as_subclass
 from retinue.nodes.spec.errors import InputError, RetinueError
 from retinue.nodes.text.plain_json import loads_or_none
 from retinue.settings import read_settings
@@ -42,9 +43,7 @@ async def checkpointer() -> AsyncIterator[ServedStore]:
 
 def served(graph: ThreadGraph, name: str) -> ThreadGraph:
     """A copy of the graph for `langgraph.json`, which Studio lists under `name`."""
-    copy = graph.copy({"name": name, "checkpointer": None})
-    copy.__class__ = ServedGraph
-    return copy
+    return as_subclass(graph, ServedGraph, name=name, checkpointer=None)
 
 
 class ServedGraph(ThreadGraph):

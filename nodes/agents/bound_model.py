@@ -10,6 +10,7 @@ from langgraph.constants import TAG_NOSTREAM
 
 from retinue.nodes.history.relayed import without_repeats
 from retinue.nodes.keyless.model import KeylessModel
+from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Task
 from retinue.nodes.spec.signature import Signature
 
@@ -36,8 +37,7 @@ class BoundModel:
             self._bound = model.bind_tools(self.tools, subagent=subagent)
         elif self.tools:
             self._bound = model.bind_tools(self.tools)
-        # LangChain runs a sync-only model in the loop's thread pool, where a hung call would keep the process alive.
-        self._runs_async = type(model)._agenerate is not BaseChatModel._agenerate
+        self._runs_async = is_natively_async(model)
 
     @property
     def ready(self) -> bool:

@@ -2,7 +2,6 @@
 
 import threading
 import time
-from concurrent.futures.thread import _threads_queues
 from typing import Any, cast
 from uuid import UUID
 
@@ -13,7 +12,6 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.runnables.config import merge_configs, var_child_runnable_config
 from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphBubbleUp
-from langgraph.pregel._messages import StreamMessagesHandler
 from langgraph.types import Command
 
 from retinue.nodes.calls.outcomes import fault, result_key, returned
@@ -21,11 +19,12 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.model import record_reply
+from retinue.nodes.runtime.compat import do_not_join_at_exit, is_messages_stream, unstreamed
 from retinue.nodes.runtime.runners import DeadlineError, Task
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.spec.result import STATUSES, Result
 from retinue.nodes.spec.tool import content_of
-from retinue.nodes.state import Outcome, Progress, SubAgentState, unstreamed
+from retinue.nodes.state import Outcome, Progress, SubAgentState
 from retinue.nodes.text import phrases
 from retinue.nodes.text.phrases import Phrase
 from retinue.nodes.text.plain_json import digest, dumps, jsonable, loads_or_none
@@ -50,10 +49,9 @@ class Watch(BaseCallbackHandler):
 
     def abandon(self) -> None:
         self.halted = ("timeout", phrases.TIMED_OUT)
-        # Python joins every pool's threads at exit, so one hung tool in LangGraph's pool would keep the process alive.
         for thread in [*self._threads]:
             if thread.daemon:
-                _threads_queues.pop(thread, None)  # type: ignore[attr-defined]
+                do_not_join_at_exit(thread)
 
     def on_chain_start(self, *args: Any, **kwargs: Any) -> None:
         self._threads.add(threading.current_thread())
@@ -154,7 +152,7 @@ def _without_messages_stream(config: RunnableConfig) -> RunnableConfig:
         return config
     kept = callbacks.copy()
     for handler in callbacks.handlers:
-        if isinstance(handler, StreamMessagesHandler):
+        if is_messages_stream(handler):
             kept.remove_handler(handler)
     return config | {"callbacks": kept}
 

@@ -7,6 +7,7 @@ from langchain_core.runnables import RunnableWithFallbacks
 from langchain_core.runnables.base import RunnableBindingBase
 from langchain_core.tools import BaseTool
 
+from retinue.nodes.runtime.compat import node_owner
 from retinue.nodes.spec.decorators import ACTION, read_metadata
 from retinue.nodes.spec.errors import BuildError
 
@@ -24,7 +25,7 @@ def tools_inside(graph: Any) -> Iterator[ForeignTool]:
     """
     nodes = getattr(_unwrapped(graph), "nodes", {}).values()
     bodies = [_unwrapped(node.bound) for node in nodes]
-    middleware = [getattr(getattr(body, "func", None), "__self__", None) for body in bodies]
+    middleware = [node_owner(body) for body in bodies]
     reviewed = {name for each in middleware for name in getattr(each, "interrupt_on", ())}
     for node, body in zip(nodes, bodies, strict=True):
         for name, tool in getattr(body, "tools_by_name", {}).items():

@@ -11,12 +11,13 @@ from retinue.nodes.calls.outcomes import answer, fault, result_in
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.turn_start import refusal_of_length, start_turn, unheard
+from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.spec.plan import ANSWER, INPUT, REQUEST, Output, Plan, Run
 from retinue.nodes.spec.result import Result, merge_results
 from retinue.nodes.spec.subagent import SubAgentSpec
 from retinue.nodes.spec.tool import LangChainTool, Tool
 from retinue.nodes.spec.validation import InvalidArgumentsError, parse, validate
-from retinue.nodes.state import Call, PipelineState, State, paused_at, unstreamed
+from retinue.nodes.state import Call, PipelineState, State, paused_at
 from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import digest, dumps, loads_or_none
 from retinue.nodes.tools import dispatch

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.config import get_stream_writer
 
 from retinue.nodes.runtime.records import Event
 
@@ -14,8 +15,7 @@ _WRITER = "__retinue_writer"
 
 
 def writer_of(config: RunnableConfig) -> Writer:
-    configured = config["configurable"]
-    writer: Writer = configured.get(_WRITER) or configured["__pregel_runtime"].stream_writer
+    writer: Writer = config["configurable"].get(_WRITER) or get_stream_writer()
     return writer
 
 

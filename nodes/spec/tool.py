@@ -12,6 +12,7 @@ from langchain_core.tools import Tool as SingleInputTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
+from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Task, task_of
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import ACTION, EXAMPLES, Action, read_metadata
@@ -84,8 +85,6 @@ class FunctionTool(Tool):
         def run(**_: Any) -> Any:
             return self._function(**given, **{name: ensure_config() for name in self._configs})
 
-        if not self._configs and not getattr(config.get("callbacks"), "handlers", True):  # Nobody is watching.
-            return task_of(self._function, **given)
         if inspect.iscoroutinefunction(self._function):
             return task_of(self._tool.model_copy(update={"coroutine": run}).ainvoke, arguments, config)
         return task_of(self._tool.model_copy(update={"func": run}).invoke, arguments, config)
@@ -104,7 +103,7 @@ class LangChainTool(Tool):
             self._runs_async = tool.coroutine is not None
             self._runs_sync = tool.func is not None
         else:
-            self._runs_async = type(tool)._arun is not BaseTool._arun
+            self._runs_async = is_natively_async(tool)
             self._runs_sync = True
 
     def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:

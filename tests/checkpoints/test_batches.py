@@ -2,7 +2,6 @@
 
 import sqlite3
 import zlib
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
@@ -45,13 +44,6 @@ def test_a_sub_agents_check_judges_a_tools_answer_whether_or_not_its_steps_are_s
     steps = [next(iter(update)) for path, update in graph.stream(says("orders 18"), on(), subgraphs=True) if path]
     assert steps == ["model", "tools", "check"]
     assert [event.data["guard"] for event in transcript(graph, "t") if event.type == "guard"] == ["check", "check"]
-
-
-def test_a_blocking_turn_hands_no_write_to_a_worker_thread(store, monkeypatch):
-    graph, submitted, submit = desk(store, agent("orders", look_up)), [], ThreadPoolExecutor.submit
-    monkeypatch.setattr(ThreadPoolExecutor, "submit", lambda *args: submitted.append(args) or submit(*args))
-    assert reply(graph.invoke(says("orders 17"), on())) == look_up("17").message
-    assert submitted == []
 
 
 def test_another_process_finds_every_earlier_step_while_a_model_or_a_tool_runs(open_store, run):

@@ -13,13 +13,12 @@ from functools import partial
 from typing import Any, NamedTuple, Self
 
 from langchain_core.runnables import RunnableConfig
-from langgraph._internal._constants import NS_SEP, PUSH
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
 
-from retinue.checkpoints.held import Held, Put, Taken, Write
-from retinue.checkpoints.packing import Packer
+from retinue.checkpoints.pending_writes import Held, Put, Taken, Write
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.sql_records import stored_id
+from retinue.nodes.runtime.compat import is_sent_task, parent_namespace
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.errors import StoreError
 
@@ -27,10 +26,9 @@ Writes = Sequence[tuple[str, Any]]
 
 
 class Start(NamedTuple):
-    """What was learnt before the run, so that nothing is read or serialised twice."""
+    """What was learnt before the run, so that nothing is read twice."""
 
     checkpoint: CheckpointTuple | None
-    packer: Packer
     is_new_turn: bool
     """A new message on top of the thread's latest checkpoint, as against a resume or a fork."""
 
@@ -69,7 +67,7 @@ class Batch(BaseCheckpointSaver[str]):
         return stored_id(thread) == stored_id(self._thread)
 
     def adopt(self, namespace: str) -> None:
-        if namespace.rpartition(NS_SEP)[0] in self._own:
+        if parent_namespace(namespace) in self._own:
             self._own.add(namespace)
 
     def later(self, write: Callable[[], object], checkpoint_id: str | None = None) -> None:
@@ -105,7 +103,7 @@ class Batch(BaseCheckpointSaver[str]):
     def _write(self, taken: Taken) -> None:
         with self._store.writing(self._thread):
             for put in taken.puts:
-                self._store.put(put.config, self._start.packer.packed(put.checkpoint), put.metadata, put.versions)
+                self._store.put(*put)
             for write in taken.writes:
                 write.run()
             self.retinue_records.write(self._thread, taken.events, taken.notes)
@@ -192,7 +190,7 @@ class Batch(BaseCheckpointSaver[str]):
             return partial(self._write_through, write)
         self.later(write, config["configurable"]["checkpoint_id"])
         # The next step may be a long way off: a stream's reader has the floor, or this call's sibling still runs.
-        return self.commit if self._is_showing or (self._calls_running > 0 and PUSH in task_path) else None
+        return self.commit if self._is_showing or (self._calls_running > 0 and is_sent_task(task_path)) else None
 
     def _writes_through(self, config: RunnableConfig) -> bool:
         """A graph that runs inside a call does not tell when it waits, and an abandoned one may outlive the run."""

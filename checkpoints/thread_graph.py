@@ -17,7 +17,7 @@ from retinue.checkpoints.inputs import addressed
 from retinue.checkpoints.locks import LOCK_SECONDS, Place
 from retinue.checkpoints.run import Run, check_owner, configured_with, prepared
 from retinue.checkpoints.saver import ThreadStore
-from retinue.nodes.agents.agent import Agent, Tree
+from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import user_of
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, as_subclass, effective_config, is_inside_node
 from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
@@ -39,10 +39,13 @@ def memory_records(checkpointer: object) -> MemoryRecords:
 
 
 class ThreadGraphBuilder(StateGraph[Any, Any, Any, Any]):
-    records: MemoryRecords
-    """Kept here because a copy of a compiled graph keeps its builder, but no attribute of a subclass."""
-    tree: Tree
     agent: Agent
+    """The root of the tree. A copy of a compiled graph keeps its builder, but no attribute that a subclass adds."""
+
+    @property
+    def records(self) -> MemoryRecords:
+        """Where the transcript and the locks live if the checkpointer is not Retinue's."""
+        return self.agent.tree.records
 
     def compile(self, *args: Any, **kwargs: Any) -> "ThreadGraph":
         return as_subclass(super().compile(*args, **kwargs), ThreadGraph)

@@ -52,7 +52,7 @@ class Batch(BaseCheckpointSaver[str]):
         self._holding, self._committing = threading.Lock(), threading.Lock()
 
     @property
-    def retinue_holder(self) -> Self:
+    def retinue_write_buffer(self) -> Self:
         return self
 
     @property
@@ -66,7 +66,7 @@ class Batch(BaseCheckpointSaver[str]):
     def serves(self, thread: object) -> bool:
         return stored_id(thread) == stored_id(self._thread)
 
-    def adopt(self, namespace: str) -> None:
+    def include(self, namespace: str) -> None:
         if parent_namespace(namespace) in self._own:
             self._own.add(namespace)
 
@@ -74,7 +74,7 @@ class Batch(BaseCheckpointSaver[str]):
         with self._holding:
             self._held.add(Write(write, checkpoint_id))
 
-    def hold(self, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
+    def add_records(self, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         with self._holding:
             self._held.record(events, notes)
             for event in events:

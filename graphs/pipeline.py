@@ -10,18 +10,15 @@ from typing import Any, Union, get_args, get_origin, get_type_hints
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import END, START
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.graphs.root import compiled, root_builder
+from retinue.graphs.root import compile_root, root_settings
 from retinue.graphs.schemas import Schema, flattened
 from retinue.graphs.wiring import Branch, Earlier, wired, wired_as_text
-from retinue.nodes.agents.agent import PIPELINE, Agent
-from retinue.nodes.context import node
-from retinue.nodes.graph import add_tools
+from retinue.nodes.agents.agent import PIPELINE, Pipeline
+from retinue.nodes.guards.base import Guard
 from retinue.nodes.guards.policy import Policy
-from retinue.nodes.pipeline import steps as pipeline_nodes
 from retinue.nodes.spec.decorators import with_metadata
 from retinue.nodes.spec.errors import BuildError, one_line
 from retinue.nodes.spec.limits import Limits
@@ -29,7 +26,6 @@ from retinue.nodes.spec.plan import INPUT, Condition, Plan, Stage, Wiring
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec, callees_of
 from retinue.nodes.spec.tool import Tool
-from retinue.nodes.state import PipelineInput, PipelineOutput, PipelineState
 
 
 @dataclass(frozen=True)
@@ -67,6 +63,7 @@ def pipeline(
     checkpointer: BaseCheckpointSaver[Any] | None = None,
     policy: Policy | Sequence[Policy] | None = None,
     grounding: Grounding = "auto",
+    guards: Sequence[Guard] = (),
 ) -> ThreadGraph:
     """Build a graph that runs `steps` in order. It is used as a supervisor's is, and has the same guards.
 
@@ -78,6 +75,7 @@ def pipeline(
         checkpointer: Keeps threads, and is needed to go on after a question or an approval.
         policy: Sees every step, and every call inside one.
         grounding: When a sub-agent's figures need evidence.
+        guards: See the input, every call and result, and the reply.
     """
     if not isinstance(steps, Sequence) or isinstance(steps, str) or not steps:
         raise BuildError("A pipeline needs a list of one or more steps.")
@@ -90,13 +88,8 @@ def pipeline(
         raise BuildError(f"The name {PIPELINE!r} belongs to a node of the graph. Give the step another.")
     types = {INPUT: input or str} | dict(zip(callees, map(_output_type, declared), strict=True))
     plan = _planned(places, callees, types, input)
-
-    builder = root_builder(PipelineState, PipelineInput, PipelineOutput, checkpointer, limits, policy, grounding)
-    agent = builder.agent = Agent(builder.tree, "", callees, model, builder.tree.limits, grounding, plan=plan)
-    builder.add_node(PIPELINE, node(pipeline_nodes.start, agent), destinations=("tools", END))
-    add_tools(builder, agent, pipeline_nodes.tools, "tools", END)
-    builder.add_edge(START, PIPELINE)
-    return compiled(builder, checkpointer)
+    settings = root_settings(checkpointer, limits, policy, guards, grounding)
+    return compile_root(Pipeline(name=PIPELINE, callees=callees, model=model, plan=plan, **settings), checkpointer)
 
 
 def _planned(

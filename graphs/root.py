@@ -7,40 +7,44 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.thread_graph import ThreadGraph, ThreadGraphBuilder, memory_records
-from retinue.nodes.agents.agent import Tree
-from retinue.nodes.graph import workers_needed
-from retinue.nodes.guards.policy import Policy
+from retinue.nodes.agents.agent import Agent, Pipeline, Supervisor, Tree
+from retinue.nodes.graph import add_pipeline, add_supervisor, threads_needed
+from retinue.nodes.guards.base import Guard, check_guards
+from retinue.nodes.guards.policy import Policy, policy_guards
+from retinue.nodes.pipeline.state import PipelineInput, PipelineOutput, PipelineState
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.subagent import Grounding, check_grounding
-from retinue.nodes.state import Context
+from retinue.nodes.state import Context, Conversation, State
 
 
-def root_builder(
-    state: type[Any],
-    input: type[Any],
-    output: type[Any],
+def root_settings(
     checkpointer: BaseCheckpointSaver[Any] | None,
     limits: Limits | None,
     policy: Policy | Sequence[Policy] | None,
+    guards: Sequence[Guard],
     grounding: Grounding,
     records: MemoryRecords | None = None,
-) -> ThreadGraphBuilder:
-    check_grounding(grounding)
+) -> dict[str, Any]:
+    """The arguments that both kinds of root take, checked, as fields of an `Agent`."""
     limits = Limits() if limits is None else limits
     check_limits(limits)
+    check_grounding(grounding)
+    check_guards(guards)
     if isinstance(checkpointer, str | PathLike):
         raise BuildError("checkpointer must be a saver, not a path. Pass open_checkpointer(path).")
-    policies = tuple(policy) if isinstance(policy, Sequence) else (policy,) if policy else ()
-    if not all(map(callable, policies)):
-        raise BuildError("policy must be a function that takes a CallRequest and returns a Verdict, or a list of them.")
-    builder = ThreadGraphBuilder(state, Context, input_schema=input, output_schema=output)
-    builder.records = records or memory_records(checkpointer)
-    builder.tree = Tree(limits, builder.records, policies)
-    return builder
+    tree = Tree(limits, records or memory_records(checkpointer))
+    return {"tree": tree, "limits": limits, "grounding": grounding, "guards": (*policy_guards(policy), *guards)}
 
 
-def compiled(builder: ThreadGraphBuilder, checkpointer: BaseCheckpointSaver[Any] | None) -> ThreadGraph:
-    graph = builder.compile(checkpointer, name=builder.agent.name)
-    return graph.with_config(max_concurrency=workers_needed(builder.agent))
+def compile_root(agent: Agent, checkpointer: BaseCheckpointSaver[Any] | None) -> ThreadGraph:
+    if isinstance(agent, Pipeline):
+        builder = ThreadGraphBuilder(PipelineState, Context, input_schema=PipelineInput, output_schema=PipelineOutput)
+        add_pipeline(builder, agent)
+    else:
+        assert isinstance(agent, Supervisor)
+        builder = ThreadGraphBuilder(State, Context, input_schema=Conversation, output_schema=Conversation)
+        add_supervisor(builder, agent)
+    builder.agent = agent
+    return builder.compile(checkpointer, name=agent.name).with_config(max_concurrency=threads_needed(agent))

@@ -9,6 +9,7 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from pydantic import BaseModel
 
 from retinue.graphs.standalone import as_node, run_alone
+from retinue.nodes.guards.base import check_guards
 from retinue.nodes.interop.foreign_tools import check_approvals
 from retinue.nodes.runtime.runners import AsyncRunner, SyncRunner, run_sync
 from retinue.nodes.spec.result import Result
@@ -20,6 +21,7 @@ class SubAgent(SubAgentSpec):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_guards(self.guards)
         if self.graph is not None and not self.root:
             check_approvals(self.name, self.graph)
 

@@ -5,19 +5,16 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
-from langgraph.graph import END, START
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.graphs.root import compiled, root_builder
-from retinue.nodes import supervisor as supervisor_nodes
-from retinue.nodes.agents.agent import SUPERVISOR, Agent, ReplyCheck
-from retinue.nodes.context import node
-from retinue.nodes.graph import add_tools
+from retinue.graphs.root import compile_root, root_settings
+from retinue.nodes.agents.agent import SUPERVISOR, Supervisor
+from retinue.nodes.guards.base import Guard
+from retinue.nodes.guards.checks import ReplyCheck
 from retinue.nodes.guards.policy import Policy
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.subagent import Grounding, callees_of
-from retinue.nodes.state import Conversation, State
 
 
 def supervisor(
@@ -33,6 +30,7 @@ def supervisor(
     out_of_scope: Sequence[str] = (),
     records: MemoryRecords | None = None,
     checks: Sequence[ReplyCheck] = (),
+    guards: Sequence[Guard] = (),
 ) -> ThreadGraph:
     """Build the graph. `invoke`, `ainvoke`, `stream` and `astream` all work on what it returns.
 
@@ -48,26 +46,22 @@ def supervisor(
         out_of_scope: Requests that should get no tool. Only the embedded model reads them.
         records: Lets several graphs with no checkpointer share transcripts and the cache, as a `Registry`'s do.
         checks: Each gets a reply that the model wrote and the results in its window, and returns a fault or `None`.
+        guards: See every message, call, result and answer in the whole tree, in this order.
     """
-    builder = root_builder(State, Conversation, Conversation, checkpointer, limits, policy, grounding, records)
+    settings = root_settings(checkpointer, limits, policy, guards, grounding, records)
     callees = callees_of(SUPERVISOR, tools)
     fallback_name = None
     if fallback is not None:
         callees = callees_of(SUPERVISOR, [*(tool for tool in tools if tool is not fallback), fallback])
         fallback_name = list(callees)[-1]
-
-    agent = builder.agent = Agent(
-        builder.tree,
-        instructions,
-        callees,
-        model,
-        builder.tree.limits,
-        grounding,
+    agent = Supervisor(
+        name=SUPERVISOR,
+        instructions=instructions,
+        callees=callees,
+        model=model,
         fallback=fallback_name,
         out_of_scope=out_of_scope,
         checks=checks,
+        **settings,
     )
-    builder.add_node(SUPERVISOR, node(supervisor_nodes.supervisor, agent), destinations=("tools", END))
-    add_tools(builder, agent, supervisor_nodes.tools, SUPERVISOR, END)
-    builder.add_edge(START, SUPERVISOR)
-    return compiled(builder, checkpointer)
+    return compile_root(agent, checkpointer)

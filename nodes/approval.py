@@ -1,4 +1,8 @@
-"""The node that waits for a person. It does nothing before `interrupt`, since that part runs again on every resume."""
+"""The `approval` node, which pauses the turn until the person in the conversation decides.
+
+`interrupt` ends the run. When the caller sends `Command(resume=…)`, LangGraph runs this node again from its start, and
+`interrupt` returns the decisions. So the node does nothing before it. The calls then go back to `tools`.
+"""
 
 from functools import lru_cache
 from typing import Annotated, Any, Literal
@@ -6,9 +10,11 @@ from typing import Annotated, Any, Literal
 from langgraph.types import interrupt
 from pydantic import BaseModel, Field, create_model
 
-from retinue.nodes.calls.outcomes import fault, settle
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls.outcomes import fault, refuse_call
 from retinue.nodes.context import RunContext
-from retinue.nodes.state import Call, Review
+from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.state import ApprovalJob, Call
 from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import dumps, loads_or_none
 
@@ -38,8 +44,9 @@ def decisions_for(count: int) -> type[BaseModel]:
     return create_model("Decisions", decisions=(list[decision], Field(min_length=count, max_length=count)))
 
 
-async def approval(context: RunContext, review: Review) -> dict[str, Any]:
-    calls = review["calls"]
+async def approval(context: RunContext[Agent], job: ApprovalJob) -> dict[str, Any]:
+    """The request and the decisions have the shape of LangChain's human-in-the-loop middleware, which UIs know."""
+    calls = job["calls"]
     request = {
         "action_requests": [
             {"name": call["name"], "args": call["arguments"], "description": call["description"]} for call in calls
@@ -49,10 +56,11 @@ async def approval(context: RunContext, review: Review) -> dict[str, Any]:
         ],
     }
     decisions = dict(interrupt(request, response_schema=decisions_for(len(calls))))["decisions"]
-    return {"calls": {call["id"]: _decided(context, call, each) for call, each in zip(calls, decisions, strict=True)}}
+    decided = [await _decided(context, call, decision) for call, decision in zip(calls, decisions, strict=True)]
+    return {"calls": {call["id"]: call for call in decided}}
 
 
-def _decided(context: RunContext, call: Call, decision: Approve | Reject | Edit) -> Call:
+async def _decided(context: RunContext[Agent], call: Call, decision: Approve | Reject | Edit) -> Call:
     def record(message: str) -> None:
         context.record("approval", message, call=call["key"], data={"decision": decision.type})
 
@@ -63,14 +71,20 @@ def _decided(context: RunContext, call: Call, decision: Approve | Reject | Edit)
         edit = decision.edited_action
         record(f"edited to {edit.name or call['name']} {dumps(edit.args)}")
         if edit.name not in (None, call["name"]):
-            return settle(
-                context, call, fault(f"{call['name']} did not run: an edit cannot change which tool is called.")
-            )
+            refusal = fault(f"{call['name']} did not run: an edit cannot change which tool is called.")
+            return refuse_call(context, call, refusal)
         arguments: dict[str, Any] = loads_or_none(dumps(edit.args))
-        return call | {"stage": "edited", "edited": True, "arguments": arguments}
-    record(f"rejected: {decision.message}" if decision.message else "rejected")
+        return call | {"stage": "edited", "edited": True, "arguments": arguments}  # It passes the gate again.
+
+    reason = await _guarded(context, decision.message) if decision.message else ""
+    record(f"rejected: {reason}" if reason else "rejected")
     language = context.turn["language"]
-    reason = phrases.BECAUSE.say(language, reason=decision.message) if decision.message else ""
-    return settle(
-        context, call, fault(phrases.REJECTED.say(language) + reason, {"outcome": "rejected"}), from_tool=True
-    )
+    message = phrases.REJECTED.say(language) + (phrases.BECAUSE.say(language, reason=reason) if reason else "")
+    rejection = fault(message, {"outcome": "rejected"}) | {"evidence": [figures_only(reason)]}
+    return refuse_call(context, call, rejection)
+
+
+async def _guarded(context: RunContext[Agent], words: str) -> str:
+    """The reason for a rejection is the user's words, and a model will read it."""
+    ruling = await context.guards.on_message(words)
+    return ruling.text if ruling.decision == "allow" else ""

@@ -1,19 +1,25 @@
-"""What a node has at hand while it runs, and how a coroutine becomes a node."""
+"""What a node has at hand while it runs, and how a coroutine becomes a LangGraph node.
+
+Every node is `async def name(context, state)`, and serves both `invoke` and `ainvoke`: it awaits only its context,
+which under `invoke` blocks instead of suspending.
+"""
 
 import logging
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import AbstractAsyncContextManager, nullcontext
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
+from retinue.nodes.guards.base import GuardContext
+from retinue.nodes.guards.runner import GuardRunner
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, graph_node
 from retinue.nodes.runtime.records import Event, EventType, MemoryRecords, records_of
-from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, Task, run_sync
+from retinue.nodes.runtime.runners import AsyncRunner, Invocation, Runner, SyncRunner, run_sync
 from retinue.nodes.runtime.stream_events import progress_of, writer_of
-from retinue.nodes.runtime.write_buffer import holder_of
+from retinue.nodes.runtime.write_buffer import write_buffer_of
 from retinue.nodes.spec.caller import Caller, Notes
 from retinue.nodes.state import Turn
 from retinue.nodes.text.plain_json import digest, encodable
@@ -22,44 +28,57 @@ logger = logging.getLogger("retinue")
 
 P = ParamSpec("P")
 T = TypeVar("T")
+AgentKind = TypeVar("AgentKind", bound=Agent, covariant=True)
 
 
-class RunContext:
-    turn: Turn
+class RunContext(Generic[AgentKind]):
+    """One run of one node: its agent, its thread, and its way to the guards, the transcript and outside code."""
 
-    def __init__(self, agent: Agent, runner: Runner, config: RunnableConfig, state: Any) -> None:
-        self.agent = agent
-        self.runner = runner
-        self.config = config
-        self.turn = state.get("turn")
-        self.inside: str = state.get("inside", "")
-        self._arguments = state.get("arguments", {})
-        self.started = time.perf_counter()
+    def __init__(self, agent: AgentKind, runner: Runner, config: RunnableConfig, state: Any) -> None:
         configured = config["configurable"]
-        self.id = digest(configured["checkpoint_ns"])
-        """The same when this step runs again after a crash or an interrupt."""
+        self.agent, self.runner, self.config = agent, runner, config
+        self.turn: Turn = state.get("turn")
+        self.evidence: list[str] = state.get("evidence", [])
+        self.inside: str = state.get("inside", "")
+        """The key of the call that this agent is answering. It is empty for the root."""
+        self.step_id = digest(configured["checkpoint_ns"])
+        """The same when this node runs again after a crash or an interrupt."""
         self.thread = str(configured.get("thread_id", ""))
         self.user = user_of(config)
+        self.started = time.perf_counter()
         self.records = records_of(configured.get(CHECKPOINTER_KEY), agent.tree.records)
-        self._holder = holder_of(configured.get(CHECKPOINTER_KEY), self.thread)
+        """The transcript, the thread's notes and the cache. They are stored beside the checkpoints."""
         self.notes: dict[str, Any] = {}
+        """Notes to set at the next `flush`. `None` removes one."""
         self._events: list[Event] = []
+        self._arguments = state.get("arguments", {})
+        self._buffer = write_buffer_of(configured.get(CHECKPOINTER_KEY), self.thread)
 
     @property
     def caller(self) -> Caller:
         return Caller(self.user, self.thread, self.turn["language"], Notes(self.records, self.thread), self._arguments)
 
+    @property
+    def guards(self) -> GuardRunner:
+        return self.guards_of(self.agent)
+
+    def guards_of(self, agent: Agent) -> GuardRunner:
+        context = GuardContext(self.caller, agent.name, (*self.evidence, agent.instructed_figures))
+        deadline = agent.limits.subagent_timeout_seconds
+        return GuardRunner(self, agent.guards_by_hook, context, deadline, can_repair=isinstance(agent, ModelAgent))
+
     def record(self, kind: EventType, message: str, *, key: str = "", **fields: Any) -> None:
-        """Add to the transcript at the next `flush`."""
+        """Add an event to the transcript. A node that runs again makes the same keys, so nothing is listed twice."""
         fields = {"agent": self.agent.name, "call": self.inside, "turn": self.turn["id"]} | fields
-        key = key or digest(self.id, kind, message, fields["call"])
+        key = key or digest(self.step_id, kind, message, fields["call"])
         event = Event(kind, message=encodable(message), key=key, **fields)
         self._events.append(event)
         if progress := progress_of(event):
             writer_of(self.config)(progress)
 
-    def record_guard(self, guard: str, message: str, **fields: Any) -> None:
-        self.record("guard", message, data={"guard": guard}, **fields)
+    def record_limit(self, limit: str, message: str, **fields: Any) -> None:
+        """The engine itself stepped in, as for a deadline or a budget. The transcript lists that with the guards."""
+        self.record("guard", message, data={"guard": limit}, **fields)
 
     def record_error(self, error: BaseException, **fields: Any) -> None:
         """An exception's text may hold secrets, so it goes here and never to a model."""
@@ -67,46 +86,47 @@ class RunContext:
         self.record("error", f"{type(error).__name__}: {error}", **fields)
 
     async def flush(self) -> None:
-        """Hand the events and notes over, to be stored no later than the step's own checkpoint."""
+        """Hand the events and notes to the store, which writes them no later than this node's own checkpoint."""
         events, notes, self._events, self.notes = self._events, self.notes, [], {}
-        if self._holder and (events or notes):
-            self._holder.hold(events, notes)
+        if self._buffer and (events or notes):
+            self._buffer.add_records(events, notes)
         elif events or notes:
-            await self.stored(self.records.write, self.thread, events, notes)
+            await self.use_store(self.records.write, self.thread, events, notes)
 
     async def commit(self) -> None:
-        """Put all that the turn has done on disk."""
+        """Put all that the turn has done so far on disk."""
         await self.flush()
-        if self._holder and not self._holder.is_stored:
-            await self.runner.blocking(self._holder.commit)
+        if self._buffer and not self._buffer.is_stored:
+            await self.runner.blocking(self._buffer.commit)
 
-    async def stored(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-        """Call a method of the records, once they have all that was flushed, without blocking an event loop."""
+    async def use_store(self, method: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+        """Call a method of `records`, after the buffered writes and without blocking an event loop."""
 
         def work() -> T:
-            if self._holder:
-                self._holder.commit()
+            if self._buffer:
+                self._buffer.commit()
             return method(*args, **kwargs)
 
         return work() if isinstance(self.records, MemoryRecords) else await self.runner.blocking(work)
 
     async def tokens_spent(self) -> int:
-        """By the transcript, which is the one count that parallel calls, resumes and processes all share."""
-        known = self._holder.tokens(self.turn["id"]) if self._holder else None
-        return await self.stored(self.records.tokens, self.thread, self.turn["id"]) if known is None else known
+        """In this turn, by the transcript: it is the one count that parallel calls and resumed runs all share."""
+        known = self._buffer.tokens(self.turn["id"]) if self._buffer else None
+        return await self.use_store(self.records.tokens, self.thread, self.turn["id"]) if known is None else known
 
-    async def with_deadline(self, seconds: float, task: Task[T]) -> T:
-        """Call code that is not the engine's. A crash in there loses nothing that came before."""
-        with self._holder.waiting() if self._holder else nullcontext():
+    async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
+        """Run a model, a tool or a guard. The turn is committed first, so a crash in there loses no earlier step."""
+        with self._buffer.waiting() if self._buffer else nullcontext():
             await self.commit()
-            return await self.runner.with_deadline(seconds, task)
+            return await self.runner.with_deadline(seconds, invocation)
 
-    def adopt_subgraph(self) -> None:
-        """The graph that this step invokes is the engine's own."""
-        if self._holder:
-            self._holder.adopt(self.config["configurable"]["checkpoint_ns"])
+    def buffer_subgraph(self) -> None:
+        """Let the sub-agent that this node runs share its commits. Any other graph's writes are stored one by one."""
+        if self._buffer:
+            self._buffer.include(self.config["configurable"]["checkpoint_ns"])
 
-    def slot(self, pool: str = "leaves") -> AbstractAsyncContextManager[None]:
+    def slot(self, pool: str = "invocations") -> AbstractAsyncContextManager[None]:
+        """Wait for one of the turn's `max_concurrency` places."""
         return self.runner.slot((self.turn["id"], pool), self.agent.tree.limits.max_concurrency, self.commit)
 
 
@@ -118,16 +138,14 @@ def user_of(config: RunnableConfig | None) -> str | None:
 def node(
     logic: Callable[..., Coroutine[Any, Any, Any]], agent: Agent, subgraph: Runnable[Any, Any] | None = None
 ) -> Runnable[Any, Any]:
-    """LangGraph finds a subgraph among the variables that the node's function closes over."""
+    """`run` and `arun` name `subgraph` themselves, since LangGraph finds it among the variables they close over."""
 
     async def work(runner: Runner, state: Any, config: RunnableConfig, subgraph: Runnable[Any, Any] | None) -> Any:
-        step = RunContext(agent, runner, config, state)
-        if subgraph and agent.children:  # One with no sub-agents can only have someone else's graph as its body.
-            step.adopt_subgraph()
+        context = RunContext(agent, runner, config, state)
         try:
-            return await (logic(step, state, subgraph) if subgraph else logic(step, state))
+            return await (logic(context, state, subgraph) if subgraph else logic(context, state))
         finally:
-            await step.flush()
+            await context.flush()
 
     def run(state: Any, config: RunnableConfig) -> Any:
         return run_sync(work(SyncRunner(), state, config, subgraph))

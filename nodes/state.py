@@ -6,130 +6,116 @@ from langchain_core.messages import AnyMessage
 from langgraph.graph.message import add_messages
 from typing_extensions import TypedDict
 
-from retinue.nodes.spec.plan import Run
 from retinue.nodes.text.language import Language
 
 T = TypeVar("T")
 
 
 def merged(old: dict[str, T], new: dict[str, T] | None) -> dict[str, T]:
-    """Parallel calls each add their own entry. `None` starts afresh."""
+    """The reducer that lets parallel calls each write their own entry. `None` empties the dictionary."""
     return {} if new is None else old | new
 
 
 class Turn(TypedDict):
+    """One message from the user and all the work on it, up to the reply. An approval pauses a turn."""
+
     id: str
     language: Language
     last_heard: str
     """The id of the last user message that the turn has taken in."""
     window_moved: bool
+    """Older turns have been dropped from `messages`, so the supervisor needs `recall`."""
 
 
 class Outcome(TypedDict):
     """How a call ended."""
 
     kind: Literal["value", "result", "fault", "halt"]
-    """`value`: a plain tool's return. `result`: a `Result`, which may end the caller or be relayed.
-    `fault`: the machinery failed, and the caller's model decides what follows. `halt`: a fault that ends the caller."""
+    """`value`: a plain tool returned something other than a `Result`, which its agent's model reads next.
+    `result`: a `Result`. A tool's ends its sub-agent, and a sub-agent's may be relayed.
+    `fault`: the call was refused or broke, and the calling model decides what follows.
+    `halt`: a fault that also ends the calling sub-agent, such as a time-out."""
     content: str
+    """The text that a model is shown."""
     evidence: list[str]
     seconds: float
-    """Counted against the caller's time-out."""
+    """Counted against the calling sub-agent's deadline."""
     is_text: NotRequired[bool]
-    """Of a `value`: the tool returned a string, so `content` is no JSON, however it looks. Older threads lack it."""
+    """Of a `value`: the tool returned a string, so `content` is not JSON even if it looks like it."""
+    repair_failed: NotRequired[bool]
+    """Of a `halt`: a guard refused the call again after the model's repair, which ends a supervisor's turn too."""
 
 
 class Call(TypedDict):
-    """One tool call of the current round, on its way through the `tools` node."""
+    """One tool call of the current round. A round is all the calls that a model asked for in one message."""
 
     id: str
     """The id that the model knows."""
     key: str
-    """Unique in the thread, which a provider's id is not."""
+    """Unique in the thread, which a provider's id is not. A nested call's key extends its parent's after a slash."""
     name: str
     arguments: dict[str, Any]
     final: bool
+    """The model asked for this sub-agent's answer to be relayed: passed on word for word, with no model call."""
     stage: Literal["new", "awaiting", "edited", "ready", "done"]
+    """The gate makes a `new` or `edited` call `ready`, `awaiting` approval, or `done`. Running it makes it `done`."""
     description: NotRequired[str]
+    """What an approver reads."""
     idempotency_key: NotRequired[str]
     edited: NotRequired[bool]
     answer: NotRequired[str]
-    """The user's answer to the question with which this step of a pipeline last ended."""
-    guessed: NotRequired[list[str]]
-    """The figures in a plain tool's arguments that nothing supports."""
+    """In a pipeline: the user's answer to the question that this step asked in the last turn."""
     outcome: NotRequired[Outcome]
 
 
 class Progress(TypedDict):
-    """What one agent has used up in this turn, or in this call."""
+    """What one agent has used up: the supervisor in this turn, or a sub-agent in this call."""
 
     rounds: int
     seconds: float
     tokens: int
-    seen: list[str]
-    """A digest of each call together with its outcome."""
     repairs: list[str]
+    """The guards that have had their one repair."""
     found: list[str]
-    """The evidence that a sub-agent's calls brought, which goes up with its result."""
+    """The evidence that a sub-agent's calls brought, which goes to its caller with its result."""
     unreadable: dict[str, str]
-    """Why a call in the model's last reply cannot be run, by its id."""
+    """Why a call in the model's last message cannot be run, by its id."""
     incomplete: bool
-    """A result that it was shown had been cut."""
+    """A result that it was shown had been truncated."""
     cut_off: bool
     """Its model's answer stopped at the provider's token limit."""
-    stuck: bool
 
 
 def new_progress() -> Progress:
-    return Progress(
-        rounds=0,
-        seconds=0,
-        tokens=0,
-        seen=[],
-        repairs=[],
-        found=[],
-        unreadable={},
-        incomplete=False,
-        cut_off=False,
-        stuck=False,
-    )
-
-
-def paused_at(path: str) -> str:
-    """Where in `memory` a pipeline keeps the run that waits for an answer."""
-    return f"{path}/(paused)"
+    return Progress(rounds=0, seconds=0, tokens=0, repairs=[], found=[], unreadable={}, incomplete=False, cut_off=False)
 
 
 class Context(TypedDict, total=False):
+    """LangGraph's run-time context, which Studio shows as a form."""
+
     user_id: str
     """Who is asking. A thread belongs to its first user."""
 
 
 class Conversation(TypedDict):
+    """A supervisor's input and output."""
+
     messages: Annotated[list[AnyMessage], add_messages]
 
 
 class State(Conversation):
+    """What the supervisor and every sub-agent have."""
+
     turn: Turn
     progress: Progress
     calls: Annotated[dict[str, Call], merged]
+    """The round that is under way, by call id. It is empty between rounds."""
     memory: Annotated[dict[str, list[AnyMessage]], merged]
-    """By the path of the sub-agent that remembers."""
+    """The earlier messages of each sub-agent that has `memory=True`, by its path."""
     evidence: list[str]
-
-
-class PipelineInput(Conversation):
-    input: NotRequired[Any]
-
-
-class PipelineOutput(Conversation):
-    result: dict[str, Any]
-
-
-class PipelineState(State):
-    input: Any
-    run: Run | None
-    result: dict[str, Any]
+    """The figures that the user and tools have given, which the grounding guards check answers against."""
+    correction: list[AnyMessage]
+    """A rejected answer and what was wrong with it. The model is sent them once, and they never join `messages`."""
 
 
 class SubAgentState(State):
@@ -138,28 +124,23 @@ class SubAgentState(State):
     """The key of the call that this sub-agent is answering."""
     draft: Outcome | None
     """An answer that `check` has yet to pass. Its kind is `value` where the model wrote it."""
-    correction: list[AnyMessage]
-    """A rejected answer and what was wrong with it: sent once, never remembered."""
     outcome: Outcome
-
-
-class PipelineSubAgentState(SubAgentState):
-    run: Run | None
+    """The answer that its caller gets."""
 
 
 class Job(TypedDict):
-    """What `tools` sends to the node that does one call."""
+    """What `tools` sends to the node that runs one call."""
 
     turn: Turn
     call: Call
     seconds_left: float
     arguments: NotRequired[dict[str, Any]]
-    """Those of the sub-agent that makes the call."""
+    """For a plain tool: those of the sub-agent that calls it."""
     memory: NotRequired[dict[str, list[AnyMessage]]]
     evidence: NotRequired[list[str]]
 
 
-class Review(TypedDict):
+class ApprovalJob(TypedDict):
     """What `tools` sends to `approval`."""
 
     turn: Turn

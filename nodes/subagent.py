@@ -1,91 +1,124 @@
-"""A sub-agent's own loop: `model` ⇄ `tools` → `check`."""
+"""A sub-agent: `delegate`, its node in its caller's graph, and the `model` and `tools` nodes of its own subgraph."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from langchain_core.messages import AnyMessage
+from langchain_core.runnables import Runnable
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
-from retinue.nodes.calls.outcomes import answer, fault, result_in, returned
+from retinue.nodes.agents.agent import Agent, ModelSubAgent
+from retinue.nodes.calls import cache
+from retinue.nodes.calls.arguments import request_message
+from retinue.nodes.calls.outcomes import answer, fault, finish_call, refuse_call, result_in, returned
 from retinue.nodes.context import RunContext
-from retinue.nodes.history import partial_results
-from retinue.nodes.model import OverBudgetError, ask_model
+from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.history import memory, partial_results
+from retinue.nodes.model import LimitError, ask_model
 from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.runtime.runners import DeadlineError
+from retinue.nodes.runtime.stream_events import subgraph_config
 from retinue.nodes.spec.errors import ModelSetupError, StoreError
 from retinue.nodes.spec.result import Result, merge_results
-from retinue.nodes.state import Call, Outcome, State, SubAgentState
+from retinue.nodes.spec.subagent import Retired
+from retinue.nodes.state import Call, Job, Outcome, State, SubAgentState, new_progress
 from retinue.nodes.text import phrases
-from retinue.nodes.tools import dispatch, relayed
+from retinue.nodes.tools import Update, dispatch, relayable
+
+Context = RunContext[ModelSubAgent]
 
 
-async def model(context: RunContext, state: SubAgentState) -> Command[str]:
+async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any, Any]) -> Update:
+    """Run one call to a sub-agent. Only its arguments, its memory and the evidence go in, and a result comes out.
+
+    After an approval inside the sub-agent, this node runs again, and LangGraph resumes the subgraph where it paused.
+    """
+    call = job["call"]
+    child = context.agent.children[call["name"]]
+    if isinstance(child.spec, Retired):
+        retired = fault(phrases.RETIRED.say(context.turn["language"], name=child.name))
+        return {"calls": {call["id"]: refuse_call(context, call, retired)}}
+    entry = await cache.look_up(context, child, call)
+    if entry and entry.outcome:
+        return {"calls": {call["id"]: await finish_call(context, call, entry.outcome)}}
+
+    remembered = memory.load(child, call, job["memory"])
+    start = {
+        "messages": [*remembered.messages, request_message(child.spec, call)],
+        "arguments": call["arguments"],
+        "turn": context.turn,
+        "inside": call["key"],
+        "progress": new_progress(),
+        "memory": remembered.below,
+        "evidence": merge_evidence(job["evidence"], remembered.evidence),
+    }
+    context.buffer_subgraph()
+    # A sub-agent that has sub-agents takes no slot. It would hold it while they wait for one, and could deadlock.
+    async with nullcontext() if child.children else context.slot("agents"):
+        end: SubAgentState = await context.runner.invoke(subgraph, start, subgraph_config(context.config))
+
+    evidence = merge_evidence(remembered.evidence, end["progress"]["found"], [child.instructed_figures])
+    outcome = end["outcome"] | {"evidence": evidence}
+    done = await finish_call(context, call, outcome, tokens=end["progress"]["tokens"])
+    if entry:
+        await cache.keep_success(context, entry, outcome, shown=done["outcome"])
+    kept = memory.save(context.agent, child, job["memory"], end)
+    return {"calls": {call["id"]: done}} | ({"memory": kept} if kept else {})
+
+
+async def model(context: Context, state: SubAgentState) -> Command[str]:
+    """Ask for the next round of calls, or for the answer. Whatever goes wrong here fails this sub-agent alone."""
     progress = state["progress"].copy()
+    update: Update = {"progress": progress, "correction": []}
     language, name = context.turn["language"], context.agent.name
-
-    def ends(draft: Outcome) -> Command[str]:
-        return Command(update={"draft": draft, "progress": progress, "correction": []}, goto="check")
-
     try:
-        reply = await ask_model(context, progress, state["messages"], state.get("correction", []))
+        message = await ask_model(context, progress, state["messages"], state.get("correction", []))
+        if message.tool_calls:
+            return Command(update=update | {"messages": [message]}, goto="tools")
+        draft = returned(str(message.text))
     except (GraphBubbleUp, StoreError):
         raise
-    except OverBudgetError:
-        return ends(fault(phrases.OVER_BUDGET.say(language), partial_results.learned(state["messages"])))
+    except LimitError as error:
+        draft = fault(str(error), partial_results.learned(state["messages"]))
     except DeadlineError:
-        return ends(fault(phrases.TIMED_OUT.say(language, name=name)))
+        draft = fault(phrases.TIMED_OUT.say(language, name=name))
     except Exception as error:
         fix = f" {error}" if isinstance(error, ModelSetupError) else ""
-        return ends(fault(phrases.MODEL_FAILED.say(language, name=name) + fix))
-
-    if reply.refused:
-        context.record_guard("refusal", phrases.MODEL_REFUSED.en)
-        return ends(fault(phrases.MODEL_REFUSED.say(language)))
-    if not reply.message.tool_calls:
-        progress["cut_off"] = reply.cut_off
-        return ends(returned(str(reply.message.text)))
-    if progress["rounds"] >= context.agent.limits.max_tool_rounds:
-        return ends(_looped(context, state["messages"]))
-    progress["unreadable"] = reply.unreadable
-    return Command(update={"messages": [reply.message], "progress": progress, "correction": []}, goto="tools")
+        draft = fault(phrases.MODEL_FAILED.say(language, name=name) + fix)
+    return Command(update=update | {"draft": draft}, goto="check")
 
 
-async def tools(context: RunContext, state: SubAgentState) -> Command[str]:
-    return await dispatch(context, state, _close_round)
+async def tools(context: Context, state: SubAgentState) -> Command[str]:
+    return await dispatch(context, state, _after_round)
 
 
-def _close_round(context: RunContext, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:
-    draft = _ending(context, calls)
-    if draft is None and update["progress"]["stuck"]:
-        draft = _looped(context, [*state["messages"], *update["messages"]])
-    update = update | {"draft": draft}
-    return unstreamed(Command(update=update, goto="check")) if draft else Command(update=update, goto="model")
+async def _after_round(context: Context, state: State, calls: Sequence[Call], update: Update) -> Command[str]:
+    draft = _answer_of_round(context, calls)
+    if draft is None:
+        messages = [*state["messages"], *update["messages"]]
+        if (ruling := await context.guards.after_round(messages)).decision == "allow":
+            return Command(update=update | {"draft": None}, goto="model")
+        draft = fault(ruling.reason, partial_results.learned(messages))
+    return unstreamed(Command(update=update | {"draft": draft}, goto="check"))
 
 
-def _ending(context: RunContext, calls: Sequence[Call]) -> Outcome | None:
-    """The answer that this round gives with no further model call, if it gives one."""
+def _answer_of_round(context: Context, calls: Sequence[Call]) -> Outcome | None:
+    """A round ends the sub-agent where a plain tool returned a `Result`, a call halted, or all can be relayed."""
     kinds = {call["outcome"]["kind"] for call in calls}
-    answered = any(c["outcome"]["kind"] == "result" and c["name"] not in context.agent.children for c in calls)
-    if "halt" not in kinds and not answered:
-        results = relayed(calls)
+    tool_answered = any(c["outcome"]["kind"] == "result" and c["name"] not in context.agent.children for c in calls)
+    if "halt" not in kinds and not tool_answered:
+        results = relayable(calls)
         return answer(merge_results(results)) if results else None
     merged = merge_results([_as_result(context, call) for call in calls if call["outcome"]["kind"] != "value"])
     if kinds <= {"value", "result"}:
         return answer(merged)
-    halts = [
-        result.data for call in calls if call["outcome"]["kind"] == "halt" and (result := result_in(call["outcome"]))
-    ]
+    halts = [_as_result(context, call).data for call in calls if call["outcome"]["kind"] == "halt"]
     return fault(merged.message, next(filter(None, halts), merged.data))
 
 
-def _as_result(context: RunContext, call: Call) -> Result:
-    """The one fault that is no `Result` is the repair prompt for an action, which names the rejected figure."""
-    not_run = phrases.ACTION_UNSUPPORTED.say(context.turn["language"], name=call["name"])
+def _as_result(context: Context, call: Call) -> Result:
+    """A guard's request for a repair is plain text for the model alone, so the caller gets other words."""
+    language = context.turn["language"]
+    not_run = phrases.NOT_RUN.say(language, name=call["name"], reason=phrases.NOT_ACCEPTED.say(language))
     return result_in(call["outcome"]) or Result.failed(not_run)
-
-
-def _looped(context: RunContext, messages: Sequence[AnyMessage]) -> Outcome:
-    message = phrases.LOOPED.say(context.turn["language"], name=context.agent.name)
-    context.record_guard("loop", message)
-    return fault(message, partial_results.learned(messages))

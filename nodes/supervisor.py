@@ -1,139 +1,138 @@
-"""The `supervisor` node, and how its rounds of calls end."""
+"""The `supervisor` node, which starts a turn and asks the model, and every way in which a turn gets its reply."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
-from langgraph.errors import GraphBubbleUp
+from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.graph import END
 from langgraph.types import Command
 
-from retinue.nodes import gate
-from retinue.nodes.agents import prompts
-from retinue.nodes.check import objection_to
+from retinue.nodes.agents.agent import Supervisor
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only, ungrounded
-from retinue.nodes.guards.answers import is_markup
+from retinue.nodes.guards.grounding import needs_evidence
+from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.history import partial_results
-from retinue.nodes.history.turn_start import is_mid_turn, refusal_of_length, start_turn
-from retinue.nodes.model import OverBudgetError, ask_model
+from retinue.nodes.history.turn_start import is_mid_turn, start_turn
+from retinue.nodes.model import LimitError, ask_model
+from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.runtime.runners import DeadlineError
-from retinue.nodes.spec.errors import ModelError, StoreError
-from retinue.nodes.state import Call, Progress, State
+from retinue.nodes.spec.errors import ModelError
+from retinue.nodes.state import Call, State
 from retinue.nodes.text import phrases
-from retinue.nodes.text.phrases import Phrase
-from retinue.nodes.tools import dispatch, relayed
+from retinue.nodes.tools import Update, dispatch, relayable
+
+Context = RunContext[Supervisor]
 
 
-async def supervisor(context: RunContext, state: State) -> Command[str]:
-    too_long = 0
+async def supervisor(context: Context, state: State) -> Command[str]:
+    """Runs at the start of a turn, and again after each round whose results were not relayed."""
     if is_mid_turn(state):
-        update: dict[str, Any] = {"progress": state["progress"].copy(), "messages": []}
-        messages = state["messages"]
+        update: Update = {"progress": state["progress"].copy(), "messages": []}
+        messages, correction = state["messages"], state.get("correction", [])
     else:
-        update, messages, too_long = await start_turn(context, state)
+        update, messages, refusal = await start_turn(context, state)
+        correction = []
+        if refusal is not None:
+            return await _reply_in_code(context, update, messages, refusal)
+    if state.get("correction"):
+        update["correction"] = []
 
-    if too_long:
-        message = AIMessage(refusal_of_length(context, too_long))
-    else:
-        message = await _decide(context, update["progress"], messages, update.get("evidence", state.get("evidence")))
-    if message.tool_calls:
-        return Command(update=update | {"messages": [*update["messages"], message]}, goto="tools")
-    return _reply(context, update, message, checked=context.agent.is_checked(messages))
-
-
-async def tools(context: RunContext, state: State) -> Command[str]:
-    return await dispatch(context, state, _close_round)
-
-
-def _close_round(context: RunContext, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:
-    if results := relayed(calls):
-        text = "\n\n".join(result.message for result in results)
-        from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
-        checked = from_tools or not ungrounded(text, update.get("evidence", state["evidence"]))
-        return _reply(context, update, AIMessage(text), checked=checked)
-    if gate.REPAIR_FAILED in update["progress"]["repairs"]:
-        why = phrases.UNCONFIRMED
-    elif update["progress"]["stuck"]:
-        why = phrases.TURN_LOOPED
-        context.record_guard("loop", why.en)
-    else:
-        return Command(update=update, goto="supervisor")
-    return _reply(
-        context, update, _what_is_known(context, [*state["messages"], *update["messages"]], why), checked=False
-    )
-
-
-async def _decide(
-    context: RunContext, progress: Progress, messages: list[AnyMessage], evidence: list[str]
-) -> AIMessage:
-    """The next round of calls, or the reply."""
-    correction: list[AnyMessage] = []
     while True:
         try:
-            reply = await ask_model(context, progress, messages, correction)
-        except (GraphBubbleUp, StoreError):
-            raise
-        except OverBudgetError:
-            return _what_is_known(context, messages, phrases.OVER_BUDGET)
+            message = await ask_model(context, update["progress"], messages, correction)
+        except LimitError as error:
+            return await _reply_with_results(context, update, messages, str(error))
         except (ModelError, DeadlineError) as error:
-            # What a sub-agent has done is told even when the model cannot word it.
-            if partial_results.answers(messages):
-                return _what_is_known(context, messages, phrases.MODEL_FAILED)
-            if isinstance(error, ModelError):
-                raise
-            raise ModelError(
-                f"The model did not answer within {context.agent.limits.subagent_timeout_seconds:g} seconds. Try "
-                "again, or raise subagent_timeout_seconds (the setting RETINUE_TIMEOUT_SECONDS)."
-            ) from None
+            if not partial_results.answers(messages):
+                raise _as_model_error(context, error) from None
+            # The user is told what the sub-agents did, even when the model cannot put it into words.
+            failure = phrases.MODEL_FAILED.say(context.turn["language"], name=context.agent.name)
+            return await _reply_with_results(context, update, messages, failure)
+        if message.tool_calls:
+            return Command(update=update | {"messages": [*update["messages"], message]}, goto="tools")
 
-        if reply.refused:
-            context.record_guard("refusal", phrases.MODEL_REFUSED.en)
-            return _what_is_known(context, messages, phrases.MODEL_REFUSED)
-        if reply.message.tool_calls:
-            if progress["rounds"] >= context.agent.limits.max_tool_rounds:
-                context.record_guard("loop", phrases.TURN_LOOPED.en)
-                return _what_is_known(context, messages, phrases.TURN_LOOPED)
-            progress["unreadable"] = reply.unreadable
-            return reply.message
-        text = str(reply.message.text)
-        if not text.strip() or is_markup(text):
-            context.record_guard("answer", f"The reply was empty, or markup: {text}")
-            return _what_is_known(context, messages, phrases.NO_REPLY, only_if_alone=True)
-        figures = (
-            ungrounded(text, [*evidence, context.agent.instructed_figures])
-            if context.agent.is_checked(messages)
-            else []
-        )
-        guard = "grounding" if figures else "check"
-        repair = (
-            prompts.UNSUPPORTED_FIGURES.format(figures=", ".join(figures))
-            if figures
-            else objection_to(context, text, messages)
-        )
-        if not repair:
-            progress["incomplete"] |= reply.cut_off
-            return reply.message
-        context.record_guard(guard, f"{repair} The answer was: {text}")
-        if guard in progress["repairs"]:
-            return _what_is_known(context, messages, phrases.UNCONFIRMED, only_if_alone=True)
-        progress["repairs"] = [*progress["repairs"], guard]
-        correction = [reply.message, HumanMessage(prompts.TRY_AGAIN.format(fault=repair))]
+        draft = str(message.text)
+        ruling = await context.guards.on_answer(draft, "model", messages, update["progress"])
+        if ruling.decision == "deny":
+            return await _reply_with_results(context, update, messages, _apology(context, ruling), instead=True)
+        if ruling.decision == "allow":
+            update["progress"]["incomplete"] |= update["progress"]["cut_off"]
+            message = message if ruling.text == draft else message.model_copy(update={"content": ruling.text})
+            return _reply(context, update, message, grounded=needs_evidence(context.agent.grounding, messages))
+        correction = ruling.correction(draft)
 
 
-def _what_is_known(
-    context: RunContext, messages: Sequence[AnyMessage], why: Phrase, *, only_if_alone: bool = False
-) -> AIMessage:
-    """A reply made by code: the sub-agents' own messages, and why there is no more."""
+async def tools(context: Context, state: State) -> Command[str]:
+    return await dispatch(context, state, _after_round)
+
+
+async def _after_round(context: Context, state: State, calls: Sequence[Call], update: Update) -> Command[str]:
+    messages = [*state["messages"], *update["messages"]]
+    if results := relayable(calls):
+        return await _relay(context, update, messages, calls, "\n\n".join(result.message for result in results))
+    if any(call["outcome"].get("repair_failed") for call in calls):
+        return await _reply_with_results(context, update, messages, phrases.UNCONFIRMED.say(context.turn["language"]))
+    if (ruling := await context.guards.after_round(messages)).decision == "deny":
+        return await _reply_with_results(context, update, messages, ruling.reason)
+    return Command(update=update, goto="supervisor")
+
+
+async def _relay(
+    context: Context, update: Update, messages: list[AnyMessage], calls: Sequence[Call], draft: str
+) -> Command[str]:
+    """The sub-agents' own messages are the reply, which saves a model call."""
+    ruling = await context.guards.on_answer(draft, "tool", messages, update["progress"])
+    if ruling.decision == "retry":
+        return unstreamed(Command(update=update | {"correction": ruling.correction(draft)}, goto="supervisor"))
+    if ruling.decision == "deny":
+        return _reply(context, update, _by_code(_apology(context, ruling)), grounded=False)
+    from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
+    grounded = from_tools or not ungrounded(draft, context.evidence)
+    return _reply(context, update, AIMessage(ruling.text), grounded=grounded)
+
+
+async def _reply_with_results(
+    context: Context, update: Update, messages: list[AnyMessage], why: str, *, instead: bool = False
+) -> Command[str]:
+    """The turn ends early, with the sub-agents' messages so far and `why` there is no more.
+
+    `instead` of a reply that was withheld, they are a whole answer, so `why` is said only if there are none.
+    """
     answers = partial_results.answers(messages)
-    if not (answers and only_if_alone):
-        answers.append(why.say(context.turn["language"], name=context.agent.name))
-    return AIMessage("\n\n".join(answers), response_metadata={"written_by": "retinue"})
+    parts = answers if answers and instead else [*answers, why]
+    return await _reply_in_code(context, update, messages, "\n\n".join(parts))
 
 
-def _reply(context: RunContext, update: dict[str, Any], message: AIMessage, *, checked: bool) -> Command[str]:
+async def _reply_in_code(context: Context, update: Update, messages: list[AnyMessage], text: str) -> Command[str]:
+    ruling = await context.guards.on_answer(text, "retinue", messages, update["progress"])
+    text = ruling.text if ruling.decision == "allow" else _apology(context, ruling)
+    return _reply(context, update, _by_code(text), grounded=False)
+
+
+def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bool) -> Command[str]:
+    """`grounded` says that its figures were checked, so `recall` may use them as evidence in a later turn."""
     if update["progress"]["incomplete"]:
         notice = phrases.INCOMPLETE.say(context.turn["language"])
         message = message.model_copy(update={"content": f"{message.text}\n\n{notice}"})
-    context.record("reply", message.text, data={"checked": checked and "written_by" not in message.response_metadata})
+    context.record("reply", message.text, data={"checked": grounded})
     return Command(update=update | {"messages": [*update["messages"], message]}, goto=END)
+
+
+def _by_code(text: str) -> AIMessage:
+    return AIMessage(text, response_metadata={"written_by": "retinue"})
+
+
+def _apology(context: Context, ruling: Ruling) -> str:
+    """What the user reads in place of a reply that a guard stopped. The reason for a repair is not for them."""
+    if ruling.repair_failed or not ruling.reason:
+        return phrases.UNCONFIRMED.say(context.turn["language"])
+    return ruling.reason
+
+
+def _as_model_error(context: Context, error: Exception) -> ModelError:
+    if isinstance(error, ModelError):
+        return error
+    return ModelError(
+        f"The model did not answer within {context.agent.limits.subagent_timeout_seconds:g} seconds. Try again, "
+        "or raise subagent_timeout_seconds (the setting RETINUE_TIMEOUT_SECONDS)."
+    )

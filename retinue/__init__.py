@@ -19,6 +19,8 @@ __all__ = [  # noqa: F405
     "Customer",
     "EmbeddedModel",
     "Event",
+    "Guard",
+    "GuardContext",
     "InputError",
     "Limits",
     "ModelError",

@@ -15,7 +15,7 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_openai import ChatOpenAI
 from pydantic import SecretStr
 
-from retinue.nodes.model import UnparsedCallError
+from retinue.nodes.chat.errors import UnparsedCallError
 from retinue.nodes.runtime.compat import ChatOpenAIHooks, private_attributes
 from retinue.nodes.spec.errors import ModelError, ModelSetupError, one_line
 from retinue.nodes.text.plain_json import loads_or_none

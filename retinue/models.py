@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.nodes.agents.bound_model import ADAPTERS
+from retinue.nodes.chat.bound_model import ADAPTERS
 from retinue.nodes.spec.errors import ModelSetupError, one_line
 from retinue.settings import Settings, read_settings
 

@@ -19,6 +19,8 @@ from retinue.graphs.support.records import Ticket as Ticket
 from retinue.models import default_model as default_model
 from retinue.nodes.grounding.check import ungrounded as ungrounded
 from retinue.nodes.guards.base import CallRequest as CallRequest
+from retinue.nodes.guards.base import Guard as Guard
+from retinue.nodes.guards.base import GuardContext as GuardContext
 from retinue.nodes.guards.base import Verdict as Verdict
 from retinue.nodes.guards.rate_limit import RateLimit as RateLimit
 from retinue.nodes.keyless.hints import found_by as found_by

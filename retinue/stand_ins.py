@@ -1,17 +1,13 @@
 """Put a fixed result in a sub-agent's place. `retinue.testing` has the public names."""
 
 from collections.abc import Callable, Iterator, Mapping
-from copy import copy
 from dataclasses import replace
 from typing import Any, TypeVar
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.pipeline import pipeline
-from retinue.graphs.root import compiled
+from retinue.graphs.root import compile_root
 from retinue.graphs.subagent import SubAgent
-from retinue.nodes.context import node
-from retinue.nodes.delegate import delegate
-from retinue.nodes.graph import subgraph_of
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.result import Result
@@ -94,8 +90,6 @@ def _stand_in(real: SubAgent, fixed: FixedResult) -> SubAgent:
 
 
 def _with_child(graph: ThreadGraph, child: SubAgent) -> ThreadGraph:
-    builder = copy(graph.builder)
-    root = builder.agent = replace(builder.agent, callees={**builder.agent.callees, child.name: child})
-    worker = node(delegate, root, subgraph_of(root.children[child.name]))
-    builder.nodes = {**builder.nodes, child.name: replace(builder.nodes[child.name], runnable=worker)}
-    return compiled(builder, None).copy({"checkpointer": graph.checkpointer, "config": graph.config})
+    root = graph.builder.agent
+    changed = replace(root, callees={**root.callees, child.name: child})
+    return compile_root(changed, None).copy({"checkpointer": graph.checkpointer, "config": graph.config})

@@ -15,7 +15,7 @@ from retinue.graphs.research.market_researcher import market_researcher
 from retinue.graphs.research.own_search import OwnSearch, Search
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.supervisor import supervisor
-from retinue.nodes.agents.agent import ReplyCheck
+from retinue.nodes.guards.checks import ReplyCheck
 from retinue.nodes.keyless.model import is_keyless
 from retinue.nodes.spec.limits import Limits
 

@@ -1,142 +1,265 @@
-"""The supervisor or a sub-agent at its place in one tree, with all that it inherits settled."""
+"""The kinds of agent, each at its place in one tree with all that it inherits settled.
 
-from collections.abc import Callable, Mapping, Sequence
+Something chooses an agent's calls: a model, a pipeline's plan, or another framework's graph. And an agent is either
+the root, which talks to the user, or is called as a tool.
+
+                    the root      called as a tool
+    a model         Supervisor    ModelSubAgent
+    a plan          Pipeline      PipelineSubAgent
+    another graph                 GraphSubAgent
+"""
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 from langchain_core.language_models import BaseChatModel
-from langchain_core.messages import AnyMessage, SystemMessage, ToolMessage
+from langchain_core.messages import SystemMessage
 
-from retinue.nodes.agents import prompts
-from retinue.nodes.agents.bound_model import BoundModel
-from retinue.nodes.calls.handover import in_working_order
+from retinue.nodes.chat import prompts
+from retinue.nodes.chat.bound_model import BoundModel
 from retinue.nodes.grounding.check import figures_only
-from retinue.nodes.guards.policy import Policy
-from retinue.nodes.history.recall import RECALL
-from retinue.nodes.runtime.records import Records
+from retinue.nodes.guards.base import HOOKS, Guard, Hook, has_hook
+from retinue.nodes.guards.checks import ReplyCheck, ReplyCheckGuard, ResultCheckGuard
+from retinue.nodes.guards.empty_answer import EmptyAnswer
+from retinue.nodes.guards.empty_reply import EmptyReply
+from retinue.nodes.guards.grounded_arguments import GroundedArguments
+from retinue.nodes.guards.grounding import GroundedAnswer
+from retinue.nodes.guards.loops import Loops
+from retinue.nodes.guards.message_size import MessageSize
+from retinue.nodes.guards.output_schema import OutputSchema
+from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, Truncation
+from retinue.nodes.keyless.model import KeylessBinding, KeylessModel
+from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.plan import Plan
-from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.recall_tool import RECALL
+from retinue.nodes.spec.signature import Signature, result_takers
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.state import Progress, Turn
+from retinue.nodes.text import phrases
 
 SUPERVISOR = "supervisor"
 PIPELINE = "pipeline"
-
-ReplyCheck = Callable[[str, list[Result]], str | None]
+STEP_OUTPUT_CHARS = 5_000_000
 
 
 @dataclass(frozen=True)
 class Tree:
-    """What holds for every agent under one supervisor."""
+    """What holds for every agent under one root."""
 
     limits: Limits
-    records: Records
+    records: MemoryRecords
     """Used where the checkpointer keeps none."""
-    policies: Sequence[Policy] = ()
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, kw_only=True)
 class Agent:
+    """Whatever calls tools and sub-agents. As it is, it stands for code that calls one sub-agent."""
+
+    name: str
     tree: Tree
-    instructions: str
     callees: Mapping[str, Tool | SubAgentSpec]
     model: BaseChatModel | None
+    """Its own, and the default of those below it."""
     limits: Limits
     grounding: Grounding
-    declared: SubAgentSpec | None = None
-    """`None` for the supervisor."""
+    instructions: str = ""
+    guards: Sequence[Guard] = ()
+    """The application's guards and policies that hold here, the root's first."""
     path: str = ""
-    fallback: str | None = None
-    out_of_scope: Sequence[str] = ()
-    checks: Sequence[ReplyCheck] = ()
-    plan: Plan | None = None
-    by_code: bool = False
-    """Code writes its calls, as in a pipeline, so it needs no model and may fill hidden fields."""
-    children: dict[str, "Agent"] = field(init=False)
-    working_order: list[str] = field(init=False)
+    """The names from below the root down to it, joined by slashes."""
+    children: dict[str, "CalledAgent"] = field(init=False)
 
     def __post_init__(self) -> None:
-        self.by_code |= self.plan is not None
-        if self.model is None and self.writes_itself and self.declared:
-            raise BuildError(f"{self.name} has no model. Pass model= here, or to its SubAgent.")
-        if (self.writes_itself or self.model is not None) and not isinstance(self.model, BaseChatModel):
+        if self.model is not None and not isinstance(self.model, BaseChatModel):
             raise BuildError(f"{self.name} needs a LangChain chat model as its model, not {type(self.model).__name__}.")
-        signatures = {name: callee.signature for name, callee in self.callees.items()}
-        self.working_order = list(signatures) if self.by_code else in_working_order(self.name, signatures)
-        self.children = {
-            name: self._child(each) for name, each in self.callees.items() if isinstance(each, SubAgentSpec)
-        }
+        specs = [callee for callee in self.callees.values() if isinstance(callee, SubAgentSpec)]
+        self.children = {spec.name: _child(self, spec) for spec in specs}
 
-    def _child(self, callee: SubAgentSpec) -> "Agent":
-        path = f"{self.path}/{callee.name}" if self.path else callee.name
-        if (root := callee.root) is None:
-            limits = callee.limits.under(self.limits) if callee.limits else self.limits
-            model, grounding = callee.model or self.model, callee.grounding or self.grounding
-            return Agent(self.tree, callee.instructions, callee.callees, model, limits, grounding, callee, path)
-        limits = root.limits.under(self.limits)
-        return replace(
-            root,
-            tree=replace(self.tree, policies=(*self.tree.policies, *root.tree.policies)),
-            model=callee.model or root.model or self.model,
-            limits=callee.limits.under(limits) if callee.limits else limits,
-            grounding=callee.grounding or (self.grounding if root.grounding == "auto" else root.grounding),
-            declared=callee,
-            path=path,
-        )
+    def offered(self, turn: Turn) -> Mapping[str, Tool | SubAgentSpec]:
+        """What it may call in this turn."""
+        return self.callees
+
+    def hidden_parameters(self, signature: Signature) -> frozenset[str]:
+        """Those that it may not set. Code may set one that would otherwise take a sibling's result."""
+        return signature.hidden - signature.handed.keys()
+
+    def seconds_left(self, progress: Progress) -> float:
+        return self.limits.subagent_timeout_seconds
 
     @property
-    def name(self) -> str:
-        return self.declared.name if self.declared else PIPELINE if self.plan else SUPERVISOR
-
-    @property
-    def writes_itself(self) -> bool:
-        """Its own model chooses its calls, and can be asked to mend an answer. A graph is never run twice for that."""
-        return not self.by_code and not (self.declared and self.declared.graph and not self.declared.root)
-
-    @cached_property
-    def prompt(self) -> SystemMessage:
-        delegates = bool(self.children)
-        if self.declared is None:
-            return SystemMessage(prompts.supervisor_prompt(self.instructions, delegates=delegates))
-        return SystemMessage(prompts.subagent_prompt(self.instructions, self.declared.output, delegates=delegates))
+    def result_takers(self) -> Sequence[str]:
+        """The callees that must wait for a sibling's result, in the order in which they can start."""
+        return ()
 
     @cached_property
     def instructed_figures(self) -> str:
         return figures_only(self.instructions)
 
-    def offered(self, turn: Turn) -> Mapping[str, Tool | SubAgentSpec]:
-        """What its model may call. `recall` joins the supervisor's tools once there is something to recall."""
-        if self.declared is None and not self.by_code and turn["window_moved"]:
-            return {**self.callees, RECALL.signature.name: self.callees.get(RECALL.signature.name, RECALL)}
-        return self.callees
+    @cached_property
+    def guards_by_hook(self) -> dict[Hook, list[Guard]]:
+        """Every guard in its order. The application's see only what is well formed, and its changes are checked."""
+        ordered = [*self.guards_before(), *self.guards, *self.guards_after(), self.truncation()]
+        return {hook: [guard for guard in ordered if has_hook(guard, hook)] for hook in HOOKS}
+
+    def guards_before(self) -> list[Guard]:
+        return [MessageSize(self.limits.max_message_chars), GroundedArguments(self.grounding)]
+
+    def guards_after(self) -> list[Guard]:
+        return [GroundedAnswer(self.grounding)]
+
+    def truncation(self) -> Truncation:
+        by_subagent = {name: child.limits.max_result_chars for name, child in self.children.items()}
+        return Truncation(self.limits.max_result_chars, by_subagent)
+
+
+@dataclass(eq=False, kw_only=True)
+class ModelAgent(Agent):
+    """Its model chooses its calls and writes its answer, and so can be asked to repair either."""
+
+    loop_explanation: ClassVar[phrases.Phrase]
+
+    fallback: str | None = None
+    out_of_scope: Sequence[str] = ()
+    checks: Sequence[ReplyCheck] = ()
+
+    def __post_init__(self) -> None:
+        if self.model is None:
+            raise BuildError(f"{self.name} has no model. Pass a chat model as model= here, or to its SubAgent.")
+        self._takers = result_takers(self.name, {name: each.signature for name, each in self.callees.items()})
+        self._bound: dict[int, BoundModel] = {}
+        super().__post_init__()
+
+    @property
+    def prompt(self) -> SystemMessage:
+        raise NotImplementedError
+
+    @property
+    def result_takers(self) -> Sequence[str]:
+        return self._takers
+
+    def hidden_parameters(self, signature: Signature) -> frozenset[str]:
+        return signature.hidden
+
+    def guards_after(self) -> list[Guard]:
+        return [*super().guards_after(), *map(ReplyCheckGuard, self.checks), Loops(self.loop_explanation)]
 
     def bound_model(self, turn: Turn) -> BoundModel:
         assert self.model
         offered = self.offered(turn)
         if len(offered) not in self._bound:
             signatures = [replace(each.signature, fallback=name == self.fallback) for name, each in offered.items()]
-            self._bound[len(offered)] = BoundModel(
-                self.model, signatures, subagent=self.declared is not None, out_of_scope=self.out_of_scope
+            self._bound[len(offered)] = (
+                KeylessBinding(self.model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
+                if isinstance(self.model, KeylessModel)
+                else BoundModel(self.model, signatures)
             )
         return self._bound[len(offered)]
 
-    @cached_property
-    def _bound(self) -> dict[int, BoundModel]:
-        return {}
+
+@dataclass(eq=False, kw_only=True)
+class Pipeline(Agent):
+    """Code writes its calls, in the fixed order of its plan."""
+
+    plan: Plan
+
+    def truncation(self) -> Truncation:
+        """A function's output goes to code and not to a model, so it may be far longer."""
+        return replace(super().truncation(), limit=STEP_OUTPUT_CHARS)
+
+
+@dataclass(eq=False, kw_only=True)
+class CalledAgent(Agent):
+    """A sub-agent of any kind. It has one deadline for all its steps, and its answer is a `Result`."""
+
+    spec: SubAgentSpec
+    own_guards: Sequence[Guard]
 
     def seconds_left(self, progress: Progress) -> float:
-        return self.limits.subagent_timeout_seconds - (progress["seconds"] if self.declared else 0)
+        return self.limits.subagent_timeout_seconds - progress["seconds"]
 
-    def is_checked(self, messages: Sequence[AnyMessage]) -> bool:
-        """Whether the figures in its answer need evidence."""
-        if self.grounding == "auto":
-            return any(isinstance(message, ToolMessage) for message in messages)
-        return self.grounding == "always"
+    @cached_property
+    def guards_by_hook(self) -> dict[Hook, list[Guard]]:
+        """Only its own guards read its request: those above it have read the user's words already."""
+        own = [guard for guard in self.own_guards if has_hook(guard, "on_message")]
+        return {**super().guards_by_hook, "on_message": own}
 
-    def own(self, memory: Mapping[str, Any]) -> dict[str, Any]:
+    def guards_before(self) -> list[Guard]:
+        return [*super().guards_before(), EmptyAnswer(self.spec.min_length), OutputSchema(self.spec.output)]
+
+    def guards_after(self) -> list[Guard]:
+        return [*super().guards_after(), *map(ResultCheckGuard, self.spec.checks)]
+
+    def truncation(self) -> Truncation:
+        """A tool's `Result` becomes its answer, which its model may condense and so must be shown whole."""
+        return replace(super().truncation(), result_limit=CONDENSABLE_CHARS if self.spec.condense else 0)
+
+    def own_memory(self, memory: Mapping[str, Any]) -> dict[str, Any]:
         """The part of `memory` that is its own or that of a sub-agent below it."""
         return {path: kept for path, kept in memory.items() if f"{path}/".startswith(f"{self.path}/")}
+
+
+class Supervisor(ModelAgent):
+    loop_explanation = phrases.TURN_LOOPED
+
+    @cached_property
+    def prompt(self) -> SystemMessage:
+        return SystemMessage(prompts.supervisor_prompt(self.instructions, delegates=bool(self.children)))
+
+    def offered(self, turn: Turn) -> Mapping[str, Tool | SubAgentSpec]:
+        """`recall` joins its tools once there is something to recall."""
+        name = RECALL.signature.name
+        return {**self.callees, name: self.callees.get(name, RECALL)} if turn["window_moved"] else self.callees
+
+    def guards_before(self) -> list[Guard]:
+        return [*super().guards_before(), EmptyReply()]
+
+
+@dataclass(eq=False, kw_only=True)
+class ModelSubAgent(CalledAgent, ModelAgent):
+    loop_explanation = phrases.LOOPED
+
+    @cached_property
+    def prompt(self) -> SystemMessage:
+        return SystemMessage(
+            prompts.subagent_prompt(self.instructions, self.spec.output, delegates=bool(self.children))
+        )
+
+
+@dataclass(eq=False, kw_only=True)
+class PipelineSubAgent(CalledAgent, Pipeline):
+    pass
+
+
+class GraphSubAgent(CalledAgent):
+    """Another framework's graph does its work. That is never run twice, so a bad answer gets no repair."""
+
+
+def _child(parent: Agent, spec: SubAgentSpec) -> CalledAgent:
+    """A sub-agent's own settings come first, then those of the Retinue graph that is its body, then its caller's."""
+    body = spec.root if isinstance(spec.root, Agent) else None
+    limits = body.limits.under(parent.limits) if body else parent.limits
+    grounding = body.grounding if body and body.grounding != "auto" else parent.grounding
+    own_guards = (*spec.guards, *(body.guards if body else ()))
+    settings: dict[str, Any] = {
+        "name": spec.name,
+        "spec": spec,
+        "tree": parent.tree,
+        "path": f"{parent.path}/{spec.name}" if parent.path else spec.name,
+        "callees": spec.callees,
+        "instructions": (body or spec).instructions,
+        "model": spec.model or (body and body.model) or parent.model,
+        "limits": spec.limits.under(limits) if spec.limits else limits,
+        "grounding": spec.grounding or grounding,
+        "guards": (*parent.guards, *own_guards),
+        "own_guards": own_guards,
+    }
+    if isinstance(body, Pipeline):
+        return PipelineSubAgent(**settings, plan=body.plan)
+    if isinstance(body, Supervisor):
+        return ModelSubAgent(**settings, fallback=body.fallback, out_of_scope=body.out_of_scope, checks=body.checks)
+    return GraphSubAgent(**settings) if spec.graph else ModelSubAgent(**settings)

@@ -1,39 +1,33 @@
 """Fill the fields marked `result_of`, so that one sub-agent's findings reach another with no model retyping them."""
 
-from collections.abc import Mapping, Sequence
-from graphlib import CycleError, TopologicalSorter
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
-from retinue.nodes.spec.errors import BuildError
-from retinue.nodes.spec.result import Result, read_result
-from retinue.nodes.spec.signature import Signature
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.spec.result import read_result
 from retinue.nodes.state import Call
 
 
-def in_working_order(owner: str, signatures: Mapping[str, Signature]) -> list[str]:
-    """The names, each after those whose results it takes."""
-    for name, signature in signatures.items():
-        if unknown := set(signature.handed.values()) - signatures.keys():
-            raise BuildError(f"{name} takes the result of {min(unknown)}, which {owner} does not have. Add it.")
-    try:
-        return list(TopologicalSorter({name: each.handed.values() for name, each in signatures.items()}).static_order())
-    except CycleError as error:
-        raise BuildError(f"These take each other's results, so none can start: {', '.join(error.args[1])}.") from None
+def sources_first(agent: Agent, calls: Sequence[Call]) -> list[int]:
+    """The calls' positions in order, except that a call which takes another's result comes after it."""
+    rank = {name: place for place, name in enumerate(agent.result_takers)}
+    return sorted(range(len(calls)), key=lambda index: rank.get(calls[index]["name"], -1))
 
 
-def waits(signature: Signature, calls: Sequence[Call]) -> bool:
-    return any(call["stage"] != "done" and call["name"] in signature.handed.values() for call in calls)
+def must_wait(agent: Agent, call: Call, calls: Sequence[Call]) -> bool:
+    """Whether it takes the result of a call in this round that has not finished."""
+    sources = agent.callees[call["name"]].signature.sources if call["name"] in agent.result_takers else ()
+    return any(other["stage"] != "done" and other["name"] in sources for other in calls)
 
 
-def handed_to(signature: Signature, messages: Sequence[AnyMessage], calls: Sequence[Call]) -> dict[str, Any]:
-    """The fields whose source's latest call succeeded."""
-    if not signature.handed:
+def handed_to(agent: Agent, call: Call, messages: Sequence[AnyMessage], calls: Sequence[Call]) -> dict[str, Any]:
+    """The value of each such field whose source's latest call succeeded."""
+    callee = agent.callees.get(call["name"])
+    if callee is None or not callee.signature.handed:
         return {}
     latest = {message.name: str(message.text) for message in messages if isinstance(message, ToolMessage)}
-    latest |= {call["name"]: call["outcome"]["content"] for call in calls if call["stage"] == "done"}
-    results: dict[str, Result | None] = {
-        field: read_result(latest.get(source, "")) for field, source in signature.handed.items()
-    }
+    latest |= {other["name"]: other["outcome"]["content"] for other in calls if other["stage"] == "done"}
+    results = {field: read_result(latest.get(source, "")) for field, source in callee.signature.handed.items()}
     return {field: each.data for field, each in results.items() if each and each.status == "success" and each.data}

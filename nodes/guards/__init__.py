@@ -1,1 +1,1 @@
-"""One guard to a file, each a function of plain values. The nodes put them in order."""
+"""The `Guard` interface in `base.py`, its runner, and one built-in guard to a file."""

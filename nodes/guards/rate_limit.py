@@ -1,19 +1,23 @@
-"""A policy that bounds how often one user calls one tool."""
+"""A guard that bounds how often one user calls one tool."""
 
 import threading
 import time
 from collections import Counter, deque
 from collections.abc import Collection
 
-from retinue.nodes.guards.base import CallRequest, Verdict
+from retinue.nodes.guards.base import CallRequest, Guard, GuardContext, Verdict
 from retinue.nodes.spec.errors import BuildError
 
 
-class RateLimit:
+class RateLimit(Guard):
     """Allow `calls` in any `seconds`, for each user and tool, counted in this process.
 
     `tools` names the tools that it covers; the default is all. Calls with no `user_id` are counted by thread.
+    It works in `guards=` and in `policy=`.
     """
+
+    name = "rate limit"
+    inline = True
 
     def __init__(self, calls: int, seconds: float, tools: Collection[str] | None = None) -> None:
         if calls < 1 or seconds <= 0:
@@ -23,6 +27,9 @@ class RateLimit:
         self._lock = threading.Lock()
         self._recent: deque[tuple[float, tuple[str | None, ...]]] = deque()
         self._counts: Counter[tuple[str | None, ...]] = Counter()
+
+    def before_call(self, call: CallRequest, context: GuardContext) -> Verdict:
+        return self(call)
 
     def __call__(self, call: CallRequest) -> Verdict:
         if self._tools is not None and call.tool not in self._tools:

@@ -2,16 +2,43 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+from retinue.nodes.guards.base import CallRequest, Guard, GuardContext, Verdict
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text.plain_json import dumps, loads_or_none
 
+CONDENSABLE_CHARS = 100_000
 SHORT_TEXT = 64
 CHARS_PER_ITEM = 16
 # Half of an id or an amount would read as another one.
 _CUT_FIGURE = re.compile(r"[#$A-Za-z_-]{0,32}\d[\w.,:/-]{0,32}$", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Truncation(Guard):
+    name = "truncation"
+    inline = True
+
+    limit: int
+    by_tool: Mapping[str, int]
+    """The tools that have a limit of their own."""
+    result_limit: int = 0
+    """A higher limit for a plain tool's `Result`."""
+
+    def after_call(self, call: CallRequest, text: str, context: GuardContext) -> Verdict | None:
+        is_tools_result = context.result is not None and context.written_by == "tool"
+        limit = self.by_tool.get(call.tool) or max(self.limit, self.result_limit if is_tools_result else 0)
+        return Verdict.truncate(shrink(text, context.result, limit)) if len(text) > limit else None
+
+
+def shrink(text: str, result: Result | None, limit: int) -> str:
+    """`result` is what the text holds, if it is a `Result`'s JSON."""
+    if len(text) <= limit:
+        return text
+    return shrink_result(result, limit).to_json() if result else shrink_value(text, limit)
 
 
 def shrink_result(result: Result, limit: int) -> Result:

@@ -5,9 +5,8 @@ from typing import Any
 
 from langchain_core.messages import AnyMessage, ToolMessage
 
-from retinue.nodes.calls.actions import UNKNOWN
 from retinue.nodes.history.window import split_turns
-from retinue.nodes.spec.result import read_result
+from retinue.nodes.spec.result import UNKNOWN, read_result
 from retinue.nodes.text.plain_json import loads_or_none
 
 

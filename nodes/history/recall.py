@@ -7,11 +7,12 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pydantic import BaseModel
-
+from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls.outcomes import returned
+from retinue.nodes.context import RunContext
+from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.runtime.records import Event
-from retinue.nodes.spec.signature import Signature
-from retinue.nodes.spec.tool import Tool
+from retinue.nodes.state import Outcome
 from retinue.nodes.text.language import HAN, Language
 from retinue.nodes.text.phrases import Phrase
 
@@ -22,32 +23,6 @@ NOTHING_FOUND = Phrase("Nothing earlier in this conversation matches that.", "�
 _SPEAKERS = {"user": Phrase("User: {text}", "用户：{text}"), "reply": Phrase("Assistant: {text}", "助手：{text}")}
 _TERM = re.compile(rf"{HAN.pattern}+|(?:(?!{HAN.pattern})[^\W_])+")
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ies|ing|ed|es|s|y|e)$")
-
-
-class Query(BaseModel):
-    query: str
-
-
-class Recall(Tool):
-    """Run by the engine itself, since it reads the transcript."""
-
-    signature = Signature(
-        "recall",
-        "Use when the user refers to something from earlier in this conversation that you no longer see. "
-        "It searches the older turns by their words, so use words that would have been said then.",
-        Query,
-        (
-            "What did I tell you earlier about that?",
-            "我之前说过的那个是什么？",
-            "Do you remember what I said at the start?",
-            "Remind me what I mentioned before",
-            "你还记得我一开始说了什么吗？",
-            "我前面提到过的内容是什么",
-        ),
-    )
-
-
-RECALL = Recall(None)
 
 
 class Recalled(NamedTuple):
@@ -63,6 +38,18 @@ class _Match(NamedTuple):
     score: float
     alike: int
     from_either_end: int
+
+
+async def recall(context: RunContext[Agent], query: str) -> Outcome:
+    said = await context.use_store(context.records.events, context.thread, types=("user", "reply"))
+    found = search(
+        query, [event for event in said if event.turn != context.turn["id"] and "withheld" not in event.data]
+    )
+    language = context.turn["language"]
+    text = "\n".join(each.line(language) for each in found) or NOTHING_FOUND.say(language)
+    # A reply whose figures were never checked is only the model's claim, however old, and so no evidence.
+    trusted = [each for each in found if each.event.type == "user" or each.event.data.get("checked")]
+    return returned(text) | {"evidence": [figures_only(each.excerpt) for each in trusted]}
 
 
 def search(query: str, events: Sequence[Event]) -> list[Recalled]:

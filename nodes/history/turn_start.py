@@ -1,14 +1,16 @@
-"""Take in a user's new message: mend what the last turn left open, move the window, and gather evidence."""
+"""Start a turn: close what the last one left open, guard the new message, move the window, and gather evidence."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
+from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
-from retinue.nodes.history.patch_tool_calls import mend
+from retinue.nodes.guards.runner import Ruling
+from retinue.nodes.history.patch_tool_calls import patch_tool_calls
 from retinue.nodes.history.window import window
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.state import State, Turn, new_progress
@@ -16,58 +18,54 @@ from retinue.nodes.text import phrases
 from retinue.nodes.text.language import language_of
 from retinue.nodes.text.plain_json import digest, encodable
 
-STUB_CHARS = 200
+
+class TurnStart(NamedTuple):
+    update: dict[str, Any]
+    messages: list[AnyMessage]
+    """The window as it stands after the update."""
+    refusal: str | None
+    """The reply, where a guard has denied the user's last message."""
 
 
 def is_mid_turn(state: State) -> bool:
-    """The supervisor is back from a round of calls, and not in front of new input."""
+    """Whether the supervisor is back from a round of calls, with no new message to answer."""
     messages, turn = state["messages"], state.get("turn")
     return bool(turn and isinstance(messages[-1], ToolMessage) and not unheard(messages, turn))
 
 
-async def start_turn(context: RunContext, state: State) -> tuple[dict[str, Any], list[AnyMessage], int]:
-    """The state's update, the messages as they now stand, and the length of a message that is too long, or 0."""
-    last = state.get("turn")
+async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
+    """It also sets the context's `turn` and `evidence`."""
+    last, limits = state.get("turn"), context.agent.limits
     said = [message for message in state["messages"] if isinstance(message, HumanMessage)]
     if not said:
         raise InputError('There is no user message. Pass {"messages": [{"role": "user", "content": "…"}]}.')
-    limits = context.agent.limits
     language = language_of(said[-1].text[: limits.max_message_chars], last["language"] if last else "en")
-    context.turn = Turn(id=context.id, language=language, last_heard=said[-1].id or "", window_moved=False)
+    context.turn = Turn(id=context.step_id, language=language, last_heard=said[-1].id or "", window_moved=False)
 
-    mended = await mend(context, state)
-    new = unheard(state["messages"], last)
-    for message in new:
-        # Not this step's id, since the turn after a crash hears the same message again. A client may reuse its own.
-        context.record("user", message.text, key=digest("user", last and last["id"], message.id, str(message.text)))
-    too_long = max((len(m.text) for m in new[-1:] if len(m.text) > limits.max_message_chars), default=0)
-    new_ids = {message.id for message in new}
-    whole = [_storable(m, limits.max_message_chars) if m.id in new_ids else m for m in mended.messages]
-    messages = window(whole, limits.history_tokens, turns_kept=max(len(new), 1) + 1)
+    patched = await patch_tool_calls(context, state)
+    heard: dict[str | None, AnyMessage] = {}
+    refusal = None
+    for message in unheard(state["messages"], last):
+        heard[message.id], refusal = await _hear(context, message, last)
+    whole = [heard.get(message.id, message) if message.id else message for message in patched.messages]
+    messages = window(whole, limits.history_tokens, turns_kept=max(len(heard), 1) + 1)
     context.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
     trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
     given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
-    given.append(figures_only(context.user or ""))
+    earlier = bounded(context.evidence, limits.history_tokens)
+    context.evidence = merge_evidence(earlier, patched.evidence, given, [figures_only(context.user or "")])
     update: dict[str, Any] = {
         "turn": context.turn,
         "progress": new_progress(),
         "calls": None,
-        "evidence": merge_evidence(bounded(state.get("evidence", []), limits.history_tokens), mended.evidence, given),
+        "evidence": context.evidence,
         "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
     }
-    if mended.memory:
-        update["memory"] = mended.memory
-    return update, messages, too_long
-
-
-def refusal_of_length(context: RunContext, length: int) -> str:
-    refusal = phrases.TOO_LONG.say(
-        context.turn["language"], length=length, limit=context.agent.limits.max_message_chars
-    )
-    context.record_guard("message size", refusal)
-    return refusal
+    if patched.memory:
+        update["memory"] = patched.memory
+    return TurnStart(update, messages, refusal)
 
 
 def unheard(messages: list[AnyMessage], turn: Turn | None) -> list[HumanMessage]:
@@ -77,15 +75,28 @@ def unheard(messages: list[AnyMessage], turn: Turn | None) -> list[HumanMessage]
     return [message for message in messages[start:] if isinstance(message, HumanMessage)]
 
 
-def _storable(message: AnyMessage, limit: int) -> AnyMessage:
-    """The transcript has all of an oversized message. The window gets its opening, so later turns do not pay for it."""
-    if len(message.text) > limit:
-        return message.model_copy(
-            update={"content": f"{encodable(message.text[: min(limit, STUB_CHARS)])}… [too long]"}
-        )
-    if isinstance(message.content, str) and (content := encodable(message.content)) != message.content:
-        return message.model_copy(update={"content": content})
-    return message
+async def _hear(context: RunContext[Agent], message: HumanMessage, last: Turn | None) -> tuple[AnyMessage, str | None]:
+    """The message as models may read it, and the reason if it is denied. Only the transcript keeps a denied one."""
+    text = str(message.text)
+
+    def record(ruling: Ruling) -> None:
+        # The key leaves out this step's id, since the turn after a crash hears the same message again.
+        key = digest("user", last and last["id"], message.id, text)
+        context.record("user", ruling.text, key=key, data={} if ruling.decision == "allow" else {"withheld": True})
+
+    ruling, language = await context.guards.on_message(encodable(text), record), context.turn["language"]
+    if ruling.decision != "allow":
+        withheld = message.model_copy(update={"content": phrases.MESSAGE_WITHHELD.say(language)})
+        return withheld, ruling.reason or phrases.MESSAGE_WITHHELD.say(language)
+    return (message if ruling.text == text else _with_text(message, ruling.text)), None
+
+
+def _with_text(message: HumanMessage, text: str) -> HumanMessage:
+    """Images and files stay."""
+    if isinstance(message.content, str):
+        return message.model_copy(update={"content": text})
+    others = [block for block in message.content if isinstance(block, dict) and block.get("type") != "text"]
+    return message.model_copy(update={"content": [{"type": "text", "text": text}, *others]})
 
 
 def _same(messages: list[AnyMessage], others: list[AnyMessage]) -> bool:

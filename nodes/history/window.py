@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
+from retinue.nodes.guards.truncation import shrink_value
 from retinue.nodes.spec.result import read_result
 from retinue.nodes.text.language import estimate_tokens
 from retinue.nodes.text.plain_json import dumps
 
 TOKENS_PER_MESSAGE = 4
+RESULT_CHARS_AFTER_OVERFLOW = 1_000
 
 
 def tokens_in(messages: Sequence[AnyMessage]) -> int:
@@ -19,7 +21,7 @@ def tokens_in(messages: Sequence[AnyMessage]) -> int:
 
 
 def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:
-    """Each user message starts one. Joined to the next, a message that the model refused would fail that one too."""
+    """Each user message starts a turn, even one that got no reply, so that it can be dropped on its own."""
     turns: list[list[AnyMessage]] = []
     for message in messages:
         if not turns or isinstance(message, HumanMessage):
@@ -48,6 +50,18 @@ def window(messages: list[AnyMessage], limit: int | None, *, turns_kept: int = 2
             size -= tokens_in(turn) - tokens_in(left)
             kept += left
     return kept
+
+
+def this_turn_shortened(messages: Sequence[AnyMessage]) -> list[AnyMessage]:
+    """What is sent after a request was too long: the system messages, and this turn with its results cut."""
+    *earlier, current = split_turns(messages)
+    standing = [message for turn in earlier for message in turn if isinstance(message, SystemMessage)]
+    return [
+        message.model_copy(update={"content": shrink_value(message.text, RESULT_CHARS_AFTER_OVERFLOW)})
+        if isinstance(message, ToolMessage)
+        else message
+        for message in [*standing, *current]
+    ]
 
 
 def _standing(messages: list[AnyMessage], room: int) -> set[int]:

@@ -14,13 +14,14 @@ from langgraph.constants import TAG_NOSTREAM
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
+from retinue.nodes.agents.agent import GraphSubAgent
 from retinue.nodes.calls.outcomes import fault, result_key, returned
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
-from retinue.nodes.model import record_reply
+from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.runtime.compat import do_not_join_at_exit, is_messages_stream, unstreamed
-from retinue.nodes.runtime.runners import DeadlineError, Task
+from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.spec.result import STATUSES, Result
 from retinue.nodes.spec.tool import content_of
@@ -34,13 +35,13 @@ class HaltedError(Exception):
     """Raised inside the graph, from a callback, to stop it."""
 
 
-class Watch(BaseCallbackHandler):
+class Monitor(BaseCallbackHandler):
     """Writes the graph's model and tool calls into the transcript, and refuses to let it go past a limit."""
 
     raise_error = True
     run_inline = True
 
-    def __init__(self, context: RunContext, progress: Progress, tokens_left: int) -> None:
+    def __init__(self, context: RunContext[GraphSubAgent], progress: Progress, tokens_left: int) -> None:
         self._context, self._progress, self._tokens_left = context, progress, tokens_left
         self._running: dict[UUID, tuple[float, Any]] = {}
         self._threads: set[threading.Thread] = set()
@@ -69,7 +70,7 @@ class Watch(BaseCallbackHandler):
         generation = response.generations[0][0]
         if isinstance(generation, ChatGeneration) and isinstance(reply := generation.message, AIMessage):
             seconds, request = self._end(run_id)
-            record_reply(self._context, self._progress, reply, request, [], seconds)
+            record_model_call(self._context, self._progress, reply, request, [], seconds)
             self._progress["rounds"] += bool(reply.tool_calls)
             if not self.halted and self._progress["rounds"] > self._context.agent.limits.max_tool_rounds:
                 self.halted = ("loop", phrases.LOOPED)
@@ -107,18 +108,20 @@ class Watch(BaseCallbackHandler):
         self._context.record("result", outcome["content"], key=result_key(key), call=key, seconds=seconds, data=data)
 
 
-async def run_graph(context: RunContext, state: SubAgentState, graph: Runnable[Any, Any]) -> Command[str]:
+async def run_graph(
+    context: RunContext[GraphSubAgent], state: SubAgentState, graph: Runnable[Any, Any]
+) -> Command[str]:
     progress, language, name = state["progress"].copy(), context.turn["language"], context.agent.name
-    spent = await context.stored(context.records.tokens, context.thread, context.turn["id"])
-    watch = Watch(context, progress, context.agent.tree.limits.max_tokens - spent)
-    config = _without_messages_stream(merge_configs(context.config, {"callbacks": [watch], "tags": [TAG_NOSTREAM]}))
+    spent = await context.use_store(context.records.tokens, context.thread, context.turn["id"])
+    monitor = Monitor(context, progress, context.agent.tree.limits.max_tokens - spent)
+    config = _without_messages_stream(merge_configs(context.config, {"callbacks": [monitor], "tags": [TAG_NOSTREAM]}))
     given = {**state["arguments"], "messages": state["messages"]}
-    task = Task(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config))
+    invocation = Invocation(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config))
     messages: list[AnyMessage] = []
     # LangGraph adds the surrounding node's callbacks to those that it is given, which would bring the stream back.
     surrounding = var_child_runnable_config.set(_without_messages_stream(context.config))
     try:
-        end = await context.with_deadline(context.agent.seconds_left(progress), task)
+        end = await context.with_deadline(context.agent.seconds_left(progress), invocation)
         end = dict(end) if isinstance(end, dict) or hasattr(end, "model_fields_set") else {"output": end}
         known = {message.id for message in state["messages"]}
         # Without `add_messages`, a graph's messages stay the tuples or dictionaries that its nodes wrote.
@@ -129,12 +132,12 @@ async def run_graph(context: RunContext, state: SubAgentState, graph: Runnable[A
         raise
     except Exception as error:
         if isinstance(error, DeadlineError):
-            watch.abandon()
-        if watch.halted:
-            context.record_guard(watch.halted[0], watch.halted[1].en.format(name=name))
+            monitor.abandon()
+        if monitor.halted:
+            context.record_limit(monitor.halted[0], monitor.halted[1].en.format(name=name))
         else:
             context.record_error(error)
-        draft = fault((watch.halted[1] if watch.halted else phrases.TOOL_FAILED).say(language, name=name))
+        draft = fault((monitor.halted[1] if monitor.halted else phrases.TOOL_FAILED).say(language, name=name))
     finally:
         var_child_runnable_config.reset(surrounding)
 
@@ -161,10 +164,9 @@ def _text(message: BaseMessage) -> str:
     return returned(content_of(message))["content"] if isinstance(message, ToolMessage) else str(message.text)
 
 
-def _answer(context: RunContext, end: dict[str, Any], messages: list[AnyMessage]) -> str:
+def _answer(context: RunContext[GraphSubAgent], end: dict[str, Any], messages: list[AnyMessage]) -> str:
     """The graph's final state, as the last message that a sub-agent's own model would write."""
-    assert context.agent.declared
-    output = context.agent.declared.output
+    output = context.agent.spec.output
     said = _text(messages[-1]) if messages and isinstance(messages[-1], AIMessage | ToolMessage) else ""
     if isinstance(result := jsonable(end.get("result")), dict) and result.get("status") in STATUSES:
         return dumps(result)

@@ -7,36 +7,46 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, RemoveM
 from langgraph.graph import END
 from langgraph.types import Command
 
-from retinue.nodes.calls.outcomes import answer, fault, result_in
+from retinue.nodes.agents.agent import Pipeline
+from retinue.nodes.calls.outcomes import answer, fault
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
-from retinue.nodes.history.turn_start import refusal_of_length, start_turn, unheard
+from retinue.nodes.history.memory import paused_at
+from retinue.nodes.history.turn_start import start_turn, unheard
+from retinue.nodes.pipeline.outputs import step_result
+from retinue.nodes.pipeline.state import PipelineState
 from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.spec.plan import ANSWER, INPUT, REQUEST, Output, Plan, Run
 from retinue.nodes.spec.result import Result, merge_results
 from retinue.nodes.spec.subagent import SubAgentSpec
-from retinue.nodes.spec.tool import LangChainTool, Tool
+from retinue.nodes.spec.tool import Tool
 from retinue.nodes.spec.validation import InvalidArgumentsError, parse, validate
-from retinue.nodes.state import Call, PipelineState, State, paused_at
+from retinue.nodes.state import Call, State
 from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import digest, dumps, loads_or_none
-from retinue.nodes.tools import dispatch
+from retinue.nodes.tools import Update, dispatch
+
+Context = RunContext[Pipeline]
 
 
-async def start(context: RunContext, state: PipelineState) -> Command[str]:
+async def start(context: Context, state: PipelineState) -> Command[str]:
+    """Begin a run, or go on with the one that waits for the answer to a question."""
     given = state.get("input")
-    update: dict[str, Any] = {"messages": []}
+    update: Update = {"messages": []}
     messages = state["messages"]
-    if context.agent.declared is None:
-        stand_in: list[AnyMessage] = []
-        if isinstance(given, str):  # Text is a message, so it may also hold an input's JSON or answer a question.
-            stand_in, given = [HumanMessage(given, id=context.id)], None
-        elif given is not None and not unheard(messages, state.get("turn")):
-            stand_in = [HumanMessage(dumps(given), id=context.id)]
-        update, messages, too_long = await start_turn(context, state | {"messages": [*messages, *stand_in]})
+    if not context.inside:
+        # The input stands in the conversation as a message. Text may also hold an input's JSON, or answer a question.
+        text = given if isinstance(given, str) else dumps(given)
+        needs_message = isinstance(given, str) or (given is not None and not unheard(messages, state.get("turn")))
+        stand_in: list[AnyMessage] = [HumanMessage(text, id=context.step_id)] if needs_message else []
+        update, messages, refusal = await start_turn(context, state | {"messages": [*messages, *stand_in]})
         update |= {"input": None, "messages": update["messages"] or stand_in}
-        if too_long:
-            return _end(context, update, Result.failed(refusal_of_length(context, too_long)))
+        if refusal is not None:
+            return await _end(context, update, Result.failed(refusal))
+        if isinstance(given, str):
+            given = None
+        elif stand_in and messages[-1].text != text:  # A guard has changed it.
+            given = loads_or_none(messages[-1].text) or messages[-1].text
         if given is not None:
             update["evidence"] = [*update["evidence"], figures_only(dumps(given))]
 
@@ -45,23 +55,20 @@ async def start(context: RunContext, state: PipelineState) -> Command[str]:
     if paused:
         update["memory"] = update.get("memory", {}) | {paused_at(context.agent.path): []}
         if given is None:
-            return _resume(context, update, loads_or_none(paused[0].text), said)
+            return await _resume(context, update, loads_or_none(paused[0].text), said)
     try:
-        return _advance(context, update, Run(stage=0, outputs={INPUT: _input(_plan(context), given, said)}, asking={}))
+        return await _advance(
+            context, update, Run(stage=0, outputs={INPUT: _input(context.agent.plan, given, said)}, asking={})
+        )
     except InvalidArgumentsError as error:
-        context.record_guard("arguments", str(error))
-        return _end(context, update, Result.failed(phrases.BAD_INPUT.say(context.turn["language"], cause=error)))
+        context.record_limit("arguments", str(error))
+        return await _end(context, update, Result.failed(phrases.BAD_INPUT.say(context.turn["language"], cause=error)))
 
 
-async def tools(context: RunContext, state: PipelineState) -> Command[str]:
-    command = await dispatch(context, state, _close_round)
+async def tools(context: Context, state: PipelineState) -> Command[str]:
+    command = await dispatch(context, state, _after_round)
     # Any step's output may become a sub-agent's answer, which `check` has yet to pass.
-    return unstreamed(command) if context.agent.declared else command
-
-
-def _plan(context: RunContext) -> Plan:
-    assert context.agent.plan
-    return context.agent.plan
+    return unstreamed(command) if context.inside else command
 
 
 def _input(plan: Plan, given: Any, said: str) -> Output:
@@ -72,32 +79,32 @@ def _input(plan: Plan, given: Any, said: str) -> Output:
     return Output(message=said, data=parse(plan.input, given).model_dump(mode="json", by_alias=True))
 
 
-def _advance(context: RunContext, update: dict[str, Any], run: Run, last: Result | None = None) -> Command[str]:
+async def _advance(context: Context, update: Update, run: Run, last: Result | None = None) -> Command[str]:
     """Send the first stage from `run["stage"]` on that has a step to run, or end with the last result."""
-    plan = _plan(context)
+    plan = context.agent.plan
     for index, stage in enumerate(plan.stages[run["stage"] :], run["stage"]):
         try:
             names = plan.chosen(stage, run["outputs"])
         except Exception as error:
             context.record_error(error)
             failure = phrases.CONDITION_FAILED.say(context.turn["language"], name=stage.steps[0])
-            return _end(context, update, Result.failed(failure))
+            return await _end(context, update, Result.failed(failure))
         if names:
             calls = {name: plan.arguments(name, run["outputs"]) for name in names}
             return _send(context, update, run | {"stage": index, "asking": {}}, calls)
-    return _end(context, update, last or Result.success())
+    return await _end(context, update, last or Result.success())
 
 
-def _resume(context: RunContext, update: dict[str, Any], run: Run, said: str) -> Command[str]:
+async def _resume(context: Context, update: Update, run: Run, said: str) -> Command[str]:
     """Only the steps that asked run again."""
     if not run["asking"].keys() <= context.agent.callees.keys():  # The application changed while the run was waiting.
         retired = min(run["asking"].keys() - context.agent.callees.keys())
-        return _end(context, update, Result.failed(phrases.RETIRED.say(context.turn["language"], name=retired)))
+        return await _end(context, update, Result.failed(phrases.RETIRED.say(context.turn["language"], name=retired)))
     try:
         calls = {name: _answered(context.agent.callees[name], asked, said) for name, asked in run["asking"].items()}
     except InvalidArgumentsError as error:
-        context.record_guard("arguments", f"The answer does not validate: {error}.")
-        return _pause(context, update, run)
+        context.record_limit("arguments", f"The answer does not fit: {error}.")
+        return await _pause(context, update, run)
     return _send(context, update, run, calls, said)
 
 
@@ -113,26 +120,28 @@ def _answered(callee: Tool | SubAgentSpec, asked: dict[str, Any], said: str) -> 
 
 
 def _send(
-    context: RunContext, update: dict[str, Any], run: Run, calls: dict[str, dict[str, Any]], said: str | None = None
+    context: Context, update: Update, run: Run, calls: dict[str, dict[str, Any]], said: str | None = None
 ) -> Command[str]:
     asked = AIMessage(
         "",
-        id=digest("stage", context.id),
-        tool_calls=[{"id": digest(context.id, name), "name": name, "args": given} for name, given in calls.items()],
+        id=digest("stage", context.step_id),
+        tool_calls=[
+            {"id": digest(context.step_id, name), "name": name, "args": given} for name, given in calls.items()
+        ],
         additional_kwargs={} if said is None else {ANSWER: said},
     )
     return Command(update=update | {"run": run, "messages": [*update["messages"], asked]}, goto="tools")
 
 
-def _close_round(context: RunContext, state: State, calls: Sequence[Call], update: dict[str, Any]) -> Command[str]:
+async def _after_round(context: Context, state: State, calls: Sequence[Call], update: Update) -> Command[str]:
     run = cast(PipelineState, state)["run"]
     assert run
-    if context.agent.declared is None:  # No model reads the steps, so the conversation holds only what was said.
+    if not context.inside:  # No model reads the steps, so the conversation holds only what was said.
         update["messages"] = [RemoveMessage(state["messages"][-1].id or "")]
-    results = {call["name"]: _result(context, call) for call in calls}
+    results = {call["name"]: step_result(context, call) for call in calls}
     if failures := [result for result in results.values() if result.status == "failed"]:
         broke = any(call["outcome"]["kind"] in ("fault", "halt") for call in calls)
-        return _end(context, update, merge_results(failures), broke=broke)
+        return await _end(context, update, merge_results(failures), broke=broke)
     asking = {
         call["name"]: {"arguments": call["arguments"], "question": result.message, "missing": _missing(result)}
         for call in calls
@@ -142,70 +151,45 @@ def _close_round(context: RunContext, state: State, calls: Sequence[Call], updat
         name: Output(message=result.message, data=result.data) for name, result in results.items() if name not in asking
     }
     if asking:
-        return _pause(context, update, Run(stage=run["stage"], outputs=outputs, asking=asking))
-    return _advance(
+        return await _pause(context, update, Run(stage=run["stage"], outputs=outputs, asking=asking))
+    return await _advance(
         context, update, Run(stage=run["stage"] + 1, outputs=outputs, asking={}), _latest(context, run, outputs)
     )
 
 
-def _latest(context: RunContext, run: Run, outputs: dict[str, Output]) -> Result | None:
+def _latest(context: Context, run: Run, outputs: dict[str, Output]) -> Result | None:
     """The output of the last stage that gave any."""
-    for stage in reversed(_plan(context).stages[: run["stage"] + 1]):
+    for stage in reversed(context.agent.plan.stages[: run["stage"] + 1]):
         ran = [outputs[name] for name in (*stage.steps, *stage.otherwise) if name in outputs]
         if given := [Result.success(**each) for each in ran if each["message"] or each["data"] is not None]:
             return merge_results(given)
     return None
 
 
-def _result(context: RunContext, call: Call) -> Result:
-    """A function's plain return counts as a success, and must be of the type that it declared."""
-    language, name, plan = context.turn["language"], call["name"], _plan(context)
-    if call["outcome"]["kind"] == "value":
-        value = _value(context, call)
-        words = value if isinstance(value, str) and (plan.types[name] is str or _is_text(context, call)) else ""
-        result = Result.success(words, None if plan.types[name] is str else value)
-    else:
-        result = result_in(call["outcome"]) or Result.failed(phrases.ACTION_UNSUPPORTED.say(language, name=name))
-        value = result.message if plan.types[name] is str else result.data
-    if result.status == "success" and (misfit := plan.misfit(name, value)):
-        context.record_guard("output", f"{name}: {misfit}", call=call["key"])
-        return Result.failed(phrases.BAD_ANSWER.say(language, name=name, cause=misfit))
-    return result
-
-
-def _value(context: RunContext, call: Call) -> Any:
-    content = call["outcome"]["content"]
-    return content if _is_text(context, call) else loads_or_none(content)
-
-
-def _is_text(context: RunContext, call: Call) -> bool:
-    """LangChain turns all that a tool returns into text, so there, as in an older thread, the content must tell."""
-    outcome, name = call["outcome"], call["name"]
-    if "is_text" in outcome and not isinstance(context.agent.callees.get(name), LangChainTool):
-        return outcome["is_text"]
-    return _plan(context).types[name] is str or (
-        loads_or_none(outcome["content"]) is None and outcome["content"] != "null"
-    )
-
-
 def _missing(result: Result) -> list[str]:
     return list(result.data.get("missing", ())) if isinstance(result.data, dict) else []
 
 
-def _pause(context: RunContext, update: dict[str, Any], run: Run) -> Command[str]:
+async def _pause(context: Context, update: Update, run: Run) -> Command[str]:
     update["memory"] = update.get("memory", {}) | {paused_at(context.agent.path): [AIMessage(dumps(run))]}
-    return _end(context, update, Result.ask("\n\n".join(asked["question"] for asked in run["asking"].values())))
+    return await _end(context, update, Result.ask("\n\n".join(asked["question"] for asked in run["asking"].values())))
 
 
-def _end(context: RunContext, update: dict[str, Any], result: Result, *, broke: bool = False) -> Command[str]:
+async def _end(context: Context, update: Update, result: Result, *, broke: bool = False) -> Command[str]:
     update["run"] = None
     language = context.turn["language"]
     if not result.message and result.data is None:
         result = result.model_copy(update={"message": phrases.FINISHED.say(language)})
-    if context.agent.declared:
+    if context.inside:
         draft = fault(result.message, result.data) if broke else answer(result)
         return Command(update=update | {"draft": draft}, goto="check")
-    text = result.message or (result.data if isinstance(result.data, str) else dumps(result.data))
+
+    draft_text = result.message or (result.data if isinstance(result.data, str) else dumps(result.data))
+    ruling = await context.guards.on_answer(result if result.message else draft_text, "tool", [], update["progress"])
+    text, result = ruling.text, ruling.result or result
+    if ruling.decision != "allow":
+        text = ruling.reason or phrases.UNCONFIRMED.say(language)
+        result = Result.failed(text)
     if update["progress"]["incomplete"]:
         text, result = f"{text}\n\n{phrases.INCOMPLETE.say(language)}", result.model_copy(update={"truncated": True})
     context.record("reply", text, data={"checked": False})

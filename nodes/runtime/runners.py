@@ -24,7 +24,7 @@ T = TypeVar("T")
 Errand = Callable[[], Awaitable[None]]
 
 
-class Task(NamedTuple, Generic[T]):
+class Invocation(NamedTuple, Generic[T]):
     """A call into code that may hang, such as a model or a tool, in whichever forms it has."""
 
     run: Callable[[], T] | None
@@ -32,13 +32,16 @@ class Task(NamedTuple, Generic[T]):
 
 
 class DeadlineError(Exception):
-    """A task missed its deadline. It was abandoned, and may still have its effect."""
+    """An invocation missed its deadline. It was abandoned, and may still have its effect."""
 
 
-def task_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Task[Any]:
+def invocation_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Invocation[Any]:
     call = partial(function, *args, **kwargs)
-    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
-    return Task(None, call) if is_async else Task(call, None)
+    return Invocation(None, call) if is_async(function) else Invocation(call, None)
+
+
+def is_async(function: Callable[..., Any]) -> bool:
+    return inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
@@ -63,10 +66,10 @@ class SyncRunner:
     async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
         return graph.invoke(state, config)
 
-    async def with_deadline(self, seconds: float, task: Task[T]) -> T:
-        running = _in_daemon_thread(task, seconds)
+    async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
+        running = _in_daemon_thread(invocation, seconds)
         if not futures.wait([running], seconds).done:
-            raise DeadlineError
+            raise DeadlineError(f"It did not return within {seconds:g} seconds.")
         return running.result()
 
     @asynccontextmanager
@@ -95,15 +98,17 @@ class AsyncRunner:
     async def invoke(self, graph: Runnable[Any, Any], state: Any, config: RunnableConfig) -> Any:
         return await graph.ainvoke(state, config)
 
-    async def with_deadline(self, seconds: float, task: Task[T]) -> T:
+    async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
         running = (
-            asyncio.create_task(task.arun()) if task.arun else asyncio.wrap_future(_in_daemon_thread(task, seconds))
+            asyncio.create_task(invocation.arun())
+            if invocation.arun
+            else asyncio.wrap_future(_in_daemon_thread(invocation, seconds))
         )
         try:
-            # Not `asyncio.timeout`, which waits on a task that swallows its cancellation.
+            # Not `asyncio.timeout`, which waits on a call that swallows its cancellation.
             await asyncio.wait([running], timeout=seconds)
             if not running.done():
-                raise DeadlineError
+                raise DeadlineError(f"It did not return within {seconds:g} seconds.")
             if running.cancelled():  # By its own doing. Passed on, that would cancel the whole turn.
                 raise RuntimeError("The call was cancelled.")
             return running.result()
@@ -132,16 +137,16 @@ def _shared(pool: Hashable, kind: Callable[[int], T], size: int) -> T:
         return semaphore
 
 
-def _in_daemon_thread(task: Task[T], seconds: float) -> futures.Future[T]:
+def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> futures.Future[T]:
     outcome: futures.Future[T] = futures.Future()
     outcome.set_running_or_notify_cancel()
 
     def work() -> None:
         try:
-            value: Any = task.run() if task.run else task.arun and task.arun()
+            value: Any = invocation.run() if invocation.run else invocation.arun and invocation.arun()
             # Also from `run`, where a plain wrapper hides that a function is async.
             if inspect.iscoroutine(value):
-                value = asyncio.run(AsyncRunner().with_deadline(seconds, Task(None, lambda: value)))
+                value = asyncio.run(AsyncRunner().with_deadline(seconds, Invocation(None, lambda: value)))
             outcome.set_result(value)
         except StopIteration as error:  # An asyncio future refuses to carry this one.
             outcome.set_exception(RuntimeError(repr(error)))

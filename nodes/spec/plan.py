@@ -79,7 +79,7 @@ class Plan:
             given[name] = shape.validate_json(dumps(value)) if shape else value
         return stage.steps if condition.test(**given) else stage.otherwise
 
-    def misfit(self, step: str, data: Any) -> str | None:
+    def mismatch(self, step: str, data: Any) -> str | None:
         """Why a step's output is not of the type that it declared, if it is not."""
         try:
             self._shapes[step].validate_json(dumps(data))

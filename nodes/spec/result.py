@@ -1,16 +1,25 @@
 """What a sub-agent returns."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, Literal, Self, get_args
 
 from langchain_core.messages.tool import ToolOutputMixin
 from pydantic import BaseModel, ValidationError, field_validator
 
-from retinue.nodes.spec.validation import by_position
+from retinue.nodes.spec.validation import InvalidArgumentsError, by_position, parse
 from retinue.nodes.text.plain_json import dumps, jsonable, loads_or_none
 
 Status = Literal["success", "failed", "needs_more_input"]
 STATUSES = get_args(Status)
+
+UNKNOWN = {"outcome": "unknown"}
+"""The `data` of a failure in which an action may have taken effect."""
+CANCELLED = {"outcome": "cancelled"}
+"""The `data` of a call that a new message cut short."""
+
+_FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
+_BEGINS_A_RESULT = re.compile(rf'(?:```(?:json)?)?\s*\{{\s*"status"\s*:\s*"(?:{"|".join(STATUSES)})"')
 
 
 class Result(BaseModel, ToolOutputMixin):  # The mixin lets a LangChain tool return one without turning it into text.
@@ -55,6 +64,19 @@ def read_result(content: str) -> Result | None:
         return Result.model_validate(loads_or_none(content))
     except ValidationError:
         return None
+
+
+def read_answer(text: str, *, typed: bool) -> Result | None:
+    """The `Result` in a model's last message, or `None` for prose, which a sub-agent with an `output` may not give."""
+    fenced = _FENCED.search(text)
+    value: Any = loads_or_none(text) or (fenced and loads_or_none(fenced[1]))
+    if isinstance(value, dict) and value.get("status") in STATUSES:
+        return Result.model_validate(parse(Result, {name: each for name, each in value.items() if each is not None}))
+    if _BEGINS_A_RESULT.match(text):
+        raise InvalidArgumentsError("it is not valid JSON")
+    if typed and not isinstance(value, dict):
+        raise InvalidArgumentsError("it must be JSON with status, message and data")
+    return Result.success(data=value) if typed else None
 
 
 def merge_results(results: Sequence[Result]) -> Result:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
 from langchain_core.utils.json_schema import dereference_refs
@@ -43,25 +44,44 @@ class Signature:
             return list(self.arguments.get("properties", ()))
         return [each.alias or name for name, each in self.arguments.model_fields.items()]
 
-    def as_tool(self, *, hints: bool) -> dict[str, Any]:
-        """The schema in OpenAI's format. With `hints`, all examples and `x-` keywords stay in it."""
+    @property
+    def sources(self) -> list[str]:
+        """The siblings whose results it takes."""
+        return list(dict.fromkeys(self.handed.values()))
+
+    def parameter_schema(self, *, hints: bool = False) -> dict[str, Any]:
+        """The parameters that a model may set. With `hints`, all examples and `x-` keywords stay in it."""
         parameters = schema_of(self.arguments, hints=hints)
         shown = {name: value for name, value in parameters.get("properties", {}).items() if name not in self.hidden}
         parameters = {**parameters, "type": "object", "properties": shown | dict(self.added)}
         parameters.pop("description", None)
         if required := [name for name in parameters.pop("required", []) if name in shown]:
             parameters["required"] = required
-        function: dict[str, Any] = {"name": self.name, "description": self.description, "parameters": parameters}
-        after = list(dict.fromkeys(self.handed.values()))
-        if after and not hints:
-            function["description"] += f" It is given the latest result of {' and '.join(after)}, also from this round."
-        if hints:
-            function |= {"examples": list(self.examples), "fallback": self.fallback, "after": after}
-        elif self.fallback:
-            function["description"] = f"Use only when no other tool fits the request. {function['description']}"
+        return parameters
+
+    def as_tool(self) -> dict[str, Any]:
+        """The schema that a language model is sent, in OpenAI's format."""
+        description = self.description
+        if self.sources:
+            description += f" It is given the latest result of {' and '.join(self.sources)}, also from this round."
+        if self.fallback:
+            description = f"Use only when no other tool fits the request. {description}"
         elif self.examples:
-            function["description"] += f" Examples: {' | '.join(self.examples[:EXAMPLES_SENT])}"
+            description += f" Examples: {' | '.join(self.examples[:EXAMPLES_SENT])}"
+        function = {"name": self.name, "description": description, "parameters": self.parameter_schema()}
         return {"type": "function", "function": function}
+
+
+def result_takers(owner: str, signatures: Mapping[str, Signature]) -> list[str]:
+    """The names of those that take a sibling's result, each after its sources."""
+    for name, signature in signatures.items():
+        if unknown := set(signature.sources) - signatures.keys():
+            raise BuildError(f"{name} takes the result of {min(unknown)}, which {owner} does not have. Add it.")
+    try:
+        order = [*TopologicalSorter({name: each.sources for name, each in signatures.items()}).static_order()]
+    except CycleError as error:
+        raise BuildError(f"These take each other's results, so none can start: {', '.join(error.args[1])}.") from None
+    return [name for name in order if signatures[name].handed]
 
 
 def schema_of(shape: type[BaseModel] | dict[str, Any], *, hints: bool = False) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, get_args
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
@@ -13,9 +13,6 @@ from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
 from retinue.nodes.spec.tool import Tool, as_tool
-
-if TYPE_CHECKING:
-    from retinue.nodes.agents.agent import Agent
 
 Grounding = Literal["auto", "always", "off"]
 
@@ -63,6 +60,8 @@ class SubAgentSpec:
     """Its model shortens a result over `max_result_chars`, which is otherwise cut."""
     graph: Runnable[Any, Any] | None = None
     """A compiled graph that does its work, in place of instructions and tools."""
+    guards: Sequence[Any] = ()
+    """`Guard`s that hold for it and for those below it."""
 
     signature: Signature = field(init=False, repr=False)
     callees: Mapping[str, "Tool | SubAgentSpec"] = field(init=False, repr=False)
@@ -75,8 +74,8 @@ class SubAgentSpec:
             raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
         if self.graph is not None and (self.tools or self.instructions or not isinstance(self.graph, Runnable)):
             raise BuildError(f"The graph of {self.name} must be compiled, and come without instructions or tools.")
-        if self.input is None and self.root and self.root.plan:
-            object.__setattr__(self, "input", self.root.plan.input)
+        if self.input is None and (plan := getattr(self.root, "plan", None)):
+            object.__setattr__(self, "input", plan.input)
         shape = self.input or Request
         extras = {each.alias or name: each.json_schema_extra for name, each in shape.model_fields.items()}
         handed = {name: str(x[RESULT_OF]) for name, x in extras.items() if isinstance(x, dict) and RESULT_OF in x}
@@ -100,8 +99,8 @@ class SubAgentSpec:
             raise BuildError(f"{self.name} cannot be cached: it has {cause}, or one below it has. Drop cache_seconds.")
 
     @property
-    def root(self) -> "Agent | None":
-        """Where its graph is a supervisor or a pipeline, which then joins the caller's tree whole."""
+    def root(self) -> Any:
+        """The root agent of its graph, if that is a supervisor or a pipeline. It then joins the caller's tree whole."""
         return getattr(getattr(self.graph, "builder", None), "agent", None)
 
     @property

@@ -13,7 +13,7 @@ from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel, ConfigDict, Field, PydanticUserError, create_model
 
 from retinue.nodes.runtime.compat import is_natively_async
-from retinue.nodes.runtime.runners import Task, task_of
+from retinue.nodes.runtime.runners import Invocation, invocation_of
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import ACTION, EXAMPLES, Action, read_metadata
 from retinue.nodes.spec.errors import BuildError, one_line
@@ -41,15 +41,17 @@ class Tool:
     def parameters(self, arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
         return arguments
 
-    def task(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Task[Any]:
+    def invocation(
+        self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig
+    ) -> Invocation[Any]:
         raise NotImplementedError
 
-    def preview(self, arguments: dict[str, Any], caller: Caller) -> Task[Any] | None:
+    def preview(self, arguments: dict[str, Any], caller: Caller) -> Invocation[Any] | None:
         if self.action is None or self.action.preview is None:
             return None
         wanted = inspect.signature(self.action.preview).parameters
         given = {name: value for name, value in self.parameters(arguments, caller).items() if name in wanted}
-        return task_of(self.action.preview, **given, **dict.fromkeys(_callers(self.action.preview), caller))
+        return invocation_of(self.action.preview, **given, **dict.fromkeys(_callers(self.action.preview), caller))
 
 
 class FunctionTool(Tool):
@@ -76,7 +78,9 @@ class FunctionTool(Tool):
     def parameters(self, arguments: dict[str, Any], caller: Caller) -> dict[str, Any]:
         return dict(parse(self._shape, arguments))
 
-    def task(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Task[Any]:
+    def invocation(
+        self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig
+    ) -> Invocation[Any]:
         given = self.parameters(arguments, caller) | dict.fromkeys(self._callers, caller)
         if self.keyed:
             given[KEY] = key
@@ -86,8 +90,8 @@ class FunctionTool(Tool):
             return self._function(**given, **{name: ensure_config() for name in self._configs})
 
         if inspect.iscoroutinefunction(self._function):
-            return task_of(self._tool.model_copy(update={"coroutine": run}).ainvoke, arguments, config)
-        return task_of(self._tool.model_copy(update={"func": run}).invoke, arguments, config)
+            return invocation_of(self._tool.model_copy(update={"coroutine": run}).ainvoke, arguments, config)
+        return invocation_of(self._tool.model_copy(update={"func": run}).invoke, arguments, config)
 
 
 class LangChainTool(Tool):
@@ -110,7 +114,9 @@ class LangChainTool(Tool):
         fitted = super().validate(arguments | ({KEY: KEY} if self.keyed else {}))
         return {name: value for name, value in fitted.items() if name not in self.signature.hidden}
 
-    def task(self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig) -> Task[Any]:
+    def invocation(
+        self, arguments: dict[str, Any], caller: Caller, key: str, config: RunnableConfig
+    ) -> Invocation[Any]:
         given = arguments | ({KEY: key} if self.keyed else {})
         call = {"type": "tool_call", "id": key, "name": self._tool.name, "args": given}
 
@@ -120,7 +126,7 @@ class LangChainTool(Tool):
         async def arun() -> Any:
             return _unwrapped(await self._tool.ainvoke(call, config))
 
-        return Task(run if self._runs_sync else None, arun if self._runs_async else None)
+        return Invocation(run if self._runs_sync else None, arun if self._runs_async else None)
 
 
 def as_tool(declared: object) -> Tool:
@@ -132,7 +138,7 @@ def as_tool(declared: object) -> Tool:
         raise BuildError(f"{declared!r} is no tool. Pass a function, a LangChain tool or a SubAgent.")
     try:
         tool = FunctionTool(declared)
-        tool.signature.as_tool(hints=False)
+        tool.signature.as_tool()
     except (NameError, PydanticUserError) as error:
         raise BuildError(
             f"The parameters of {declared.__name__} have no JSON schema. Give them plain types or pydantic models, "

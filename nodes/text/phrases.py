@@ -69,13 +69,18 @@ MAY_REPEAT = Phrase(
     "The same call ran before and its outcome is unknown. Approving may do it twice.",
     "同样的操作此前执行过且结果未知，批准可能导致重复执行。",
 )
-ACTION_UNSUPPORTED = Phrase(
-    "{name} did not run: its arguments held a figure that nothing supports.", "{name} 没有执行：参数中的数字没有依据。"
-)
+ARGUMENTS_UNSUPPORTED = Phrase("its arguments held a figure that nothing supports.", "参数中的数字没有依据。")
 GUESSED = Phrase(
-    "{name} failed on a figure that the user never gave. Leave it out, or ask for it.",
-    "{name} 失败：参数中的数字并非用户提供。请去掉它，或向用户询问。",
+    "it failed on a figure that the user never gave. Leave it out, or ask for it.",
+    "调用失败，且参数中的数字并非用户提供。请去掉它，或向用户询问。",
 )
+NOT_RUN = Phrase("{name} did not run: {reason}", "{name} 没有执行：{reason}")
+NOT_ACCEPTED = Phrase("its arguments were not accepted.", "参数未通过检查。")
+NEEDS_STAFF = Phrase("staff must review it first. {reason}", "需要先由工作人员审核。{reason}")
+GUARD_FAILED = Phrase("A safety check could not be made: {guard} failed.", "安全检查未能完成：{guard} 运行失败。")
+MESSAGE_WITHHELD = Phrase("(This message was withheld.)", "（这条消息已被拦截。）")
+RESULT_WITHHELD = Phrase("The result of {name} was withheld: {reason}", "{name} 的结果已被拦截：{reason}")
+CHANGES_STAND = Phrase(" Whatever it changed stays changed.", "它已做的更改仍然有效。")
 HAD_RUN = Phrase("{name} had already started: {result}", "{name} 此前已经开始执行：{result}")
 INTERRUPTED = Phrase("(A new message arrived before this was finished.)", "（此请求尚未完成时收到了新消息。）")
 BAD_INPUT = Phrase("The input cannot be used: {cause}.", "输入无法使用：{cause}。")

@@ -8,7 +8,7 @@ from retinue.advice.descriptions import likeness, says_when, sentences, topics
 from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, agents_under, rosters
 from retinue.advice.writes import is_verb, unguarded_writes
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.spec.errors import one_line
 from retinue.nodes.spec.subagent import SubAgentSpec
 from retinue.nodes.spec.tool import Tool
@@ -23,7 +23,8 @@ TOOLS_ALIKE = 0.8
 
 
 def advise(root: Agent) -> list[Advice]:
-    fallbacks = {agent.callees[agent.fallback] for agent in agents_under(root) if agent.fallback}
+    models = [agent for agent in agents_under(root) if isinstance(agent, ModelAgent)]
+    fallbacks = {agent.callees[agent.fallback] for agent in models if agent.fallback}
     found: list[Advice] = []
     for roster in rosters(root):
         if roster.kind != "pipeline":

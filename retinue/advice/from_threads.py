@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from retinue.advice.point import Advice
 from retinue.advice.rosters import agents_under
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.tool import Tool
 
@@ -54,7 +54,7 @@ def _single_call(agent: Agent, runs: list[_Run]) -> Advice | None:
     if len(runs) < FEWEST_RUNS or len(runs[0].called) != 1 or any(run.called != runs[0].called for run in runs):
         return None
     (tool,) = runs[0].called
-    if agent.writes_itself and not isinstance(agent.callees.get(tool), Tool):
+    if isinstance(agent, ModelAgent) and not isinstance(agent.callees.get(tool), Tool):
         return None
     calls = [event for run in runs for event in run.model_calls]
     tokens, seconds = sum(event.tokens for event in calls), sum(event.seconds for event in calls)

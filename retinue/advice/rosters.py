@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, GraphSubAgent, ModelAgent, Pipeline
 from retinue.nodes.interop.foreign_tools import tools_inside
 from retinue.nodes.spec.subagent import SubAgentSpec
 from retinue.nodes.spec.tool import Tool, as_tool
@@ -29,12 +29,13 @@ class Roster:
 def rosters(agent: Agent) -> list[Roster]:
     """Of this agent and of all below it, each before its sub-agents."""
     path, callees = agent.path or agent.name, agent.callees
-    if agent.by_code:
+    if isinstance(agent, Pipeline):
         own = Roster(path, callees, "pipeline", {})
-    elif agent.writes_itself:
+    elif isinstance(agent, ModelAgent):
         own = Roster(path, callees, "model", _tokens(callees, agent.fallback))
     else:
-        inside = list(tools_inside(agent.declared and agent.declared.graph))
+        assert isinstance(agent, GraphSubAgent)
+        inside = list(tools_inside(agent.spec.graph))
         callees = {each.tool.name: as_tool(each.tool) for each in inside}
         reviewed = frozenset(callees) - {each.tool.name for each in inside if not each.is_reviewed}
         own = Roster(path, callees, "graph", _tokens(callees), reviewed)
@@ -49,6 +50,6 @@ def agents_under(agent: Agent) -> Iterator[Agent]:
 
 def _tokens(callees: Mapping[str, Tool | SubAgentSpec], fallback: str | None = None) -> dict[str, int]:
     return {
-        name: estimate_tokens(dumps(replace(each.signature, fallback=name == fallback).as_tool(hints=False)))
+        name: estimate_tokens(dumps(replace(each.signature, fallback=name == fallback).as_tool()))
         for name, each in callees.items()
     }

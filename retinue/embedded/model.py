@@ -22,7 +22,7 @@ from retinue.embedded.lookups import lookups_for, with_answer
 from retinue.embedded.planning import plan, plan_inside
 from retinue.embedded.reader import Reader
 from retinue.embedded.wording import passed_on, question_for, suggestions
-from retinue.nodes.agents import prompts
+from retinue.nodes.chat import prompts
 from retinue.nodes.history.window import split_turns
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text import phrases

@@ -10,8 +10,8 @@ from retinue.embedded.fields import Field, Offer
 from retinue.embedded.grammar import is_negated, refers_to_earlier_talk
 from retinue.embedded.matcher import Matcher
 from retinue.embedded.small_talk import SMALL_TALK
-from retinue.nodes.agents.bound_model import NO_TOOL
-from retinue.nodes.history.recall import RECALL
+from retinue.nodes.keyless.model import NO_TOOL
+from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.text.language import HAN
 
 # The more examples a tool has, the nearer one of them lies to any text by chance.

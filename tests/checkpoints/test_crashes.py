@@ -6,7 +6,7 @@ from benchmarks import crashes
 from retinue import transcript
 from retinue.graphs.support.shop import Shop
 from retinue.nodes.history import turn_start
-from retinue.nodes.history.patch_tool_calls import Mended
+from retinue.nodes.history.patch_tool_calls import Patched
 from tests.kit.stores import fault_in, heard, said
 from tests.kit.till import crash, ledger, till
 from tests.kit.turns import decides, on, pending, reply, says
@@ -129,9 +129,9 @@ class TestTheCrashTestNotices:
 
     def test_a_history_left_unrepaired(self, on_sqlite, monkeypatch):
         async def as_it_is(step, state):
-            return Mended(list(state["messages"]))
+            return Patched(list(state["messages"]))
 
-        monkeypatch.setattr(turn_start, "mend", as_it_is)
+        monkeypatch.setattr(turn_start, "patch_tool_calls", as_it_is)
         assert "rejected history" in on_sqlite.trial(on_sqlite.whole.last_in_refund, True).faults[0]
 
     def test_a_lost_turn(self, on_sqlite, monkeypatch):

@@ -1,8 +1,10 @@
-"""An answer must say something: not nothing, not too little, not markup, and not a stock refusal."""
+"""A sub-agent's answer must say something: not nothing, not too little, not markup, and not a stock refusal."""
 
 import re
 
-from retinue.nodes.spec.result import Result
+from retinue.nodes.chat import prompts
+from retinue.nodes.guards.base import Guard, GuardContext, Verdict
+from retinue.nodes.spec.result import CANCELLED, Result
 from retinue.nodes.text import phrases
 from retinue.nodes.text.phrases import Phrase
 
@@ -28,6 +30,23 @@ _LONGEST_REFUSAL = 240
 _MARKUP = re.compile(r"^\s*</?tool_(?:call|response)>", re.MULTILINE)
 
 
+class EmptyAnswer(Guard):
+    name = "answer"
+    inline = True
+
+    def __init__(self, min_length: int) -> None:
+        self._min_length = min_length
+
+    def on_answer(self, text: str, context: GuardContext) -> Verdict | None:
+        result, language = context.result or Result.success(text), context.caller.language
+        by_model = context.written_by == "model"
+        if flaw := phrases.MARKUP if by_model and is_markup(text) else _flaw(result, self._min_length):
+            return Verdict.deny(flaw.say(language))
+        if by_model and result.data == CANCELLED:  # Only the engine cancels, so the model copied this from its memory.
+            return Verdict.retry(prompts.STALE, otherwise=phrases.STALE.say(language))
+        return None
+
+
 def is_stock_refusal(message: str) -> bool:
     text = " ".join(message.lower().replace("’", "'").split())
     return len(text) <= _LONGEST_REFUSAL and not re.search(r"\d", text) and bool(_REFUSAL.match(text))
@@ -38,7 +57,7 @@ def is_markup(message: str) -> bool:
     return bool(_MARKUP.search(message))
 
 
-def hollow(result: Result, min_length: int) -> Phrase | None:
+def _flaw(result: Result, min_length: int) -> Phrase | None:
     """Why the result is no answer, if it is none."""
     message = result.message.strip()
     if not message and (result.data in (None, "", [], {}) or result.status == "needs_more_input"):

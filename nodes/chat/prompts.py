@@ -19,10 +19,8 @@ _ANSWERING = (
     "Use needs_more_input, with the question as the message, when only the user can supply what is missing."
 )
 
-CONDENSE = (
-    "Shorten the result below to at most {length} characters, in its own language. Keep ids, amounts and dates "
-    "exactly as written, add nothing, and reply with the text alone."
-)
+_RESULT_ENVELOPE_CHARS = 80
+
 UNSUPPORTED_FIGURES = (
     "Neither the user nor any tool gave these figures: {figures}. Use only figures that they gave, or say that you "
     "do not know."
@@ -43,6 +41,14 @@ def subagent_prompt(instructions: str, output: type[BaseModel] | None, *, delega
         ending = _ANSWERING.format(ending="this JSON and nothing else:", data=',"data":{…}')
         ending += f" On success, data follows this schema: {dumps(schema_of(output))}"
     return _joined(instructions, _DELEGATING if delegates else "", ending, _HONEST)
+
+
+def condense_prompt(limit: int) -> str:
+    """It asks for half of the room that there is, since models overshoot a length."""
+    return (
+        f"Shorten the result below to at most {(limit - _RESULT_ENVELOPE_CHARS) // 2} characters, in its own language. "
+        "Keep ids, amounts and dates exactly as written, add nothing, and reply with the text alone."
+    )
 
 
 def _joined(instructions: str, *rules: str) -> str:

@@ -1,0 +1,205 @@
+"""Runs an agent's guards. It owns their order, their deadline, their record in the transcript and the single repair."""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, Protocol
+
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
+
+from retinue.nodes.chat import prompts
+from retinue.nodes.guards.base import Author, CallRequest, Guard, GuardContext, Hook, Verdict
+from retinue.nodes.runtime.records import EventType
+from retinue.nodes.runtime.runners import Invocation, invocation_of
+from retinue.nodes.spec.result import Result, read_result
+from retinue.nodes.state import Progress
+from retinue.nodes.text import phrases
+from retinue.nodes.text.plain_json import encodable
+
+_DECISIONS: dict[Hook, set[str]] = {
+    "on_message": {"allow", "deny", "retry"},
+    "before_call": {"allow", "deny", "retry", "ask", "review"},
+    "after_call": {"allow", "deny", "retry", "truncate"},
+    "after_round": {"allow", "deny"},
+    "on_answer": {"allow", "deny", "retry"},
+}
+_REPLACEMENTS: dict[Hook, tuple[type, ...]] = {
+    "on_message": (str,),
+    "after_call": (str, Result),
+    "on_answer": (str, Result),
+}
+
+
+class Host(Protocol):
+    """What the runner needs of the node that it runs in."""
+
+    def record(self, kind: EventType, message: str, **fields: Any) -> None: ...
+
+    def record_error(self, error: BaseException, **fields: Any) -> None: ...
+
+    async def commit(self) -> None: ...
+
+    async def with_deadline(self, seconds: float, invocation: Invocation[Any]) -> Any: ...
+
+
+@dataclass
+class Ruling:
+    """What the guards made of one message, call, result or answer."""
+
+    text: str = ""
+    """After their changes."""
+    result: Result | None = None
+    decision: Literal["allow", "deny", "retry"] = "allow"
+    reason: str = ""
+    """Of a `retry`, for the model. Of a `deny`, for whoever was waiting."""
+    repair_failed: bool = False
+    """A `deny` that was a `retry`, where the repair had been used or no model could make one."""
+    asks: list[str] = field(default_factory=list)
+    """The reasons of the guards that want the user's approval."""
+    reviews: list[str] = field(default_factory=list)
+    """The reasons of those that want staff's."""
+    uncut: str | None = None
+    """The text before it was truncated."""
+
+    def correction(self, draft: str) -> list[AnyMessage]:
+        """The messages that ask a model to repair `draft`."""
+        return [AIMessage(draft), HumanMessage(prompts.TRY_AGAIN.format(fault=self.reason))]
+
+
+@dataclass
+class GuardRunner:
+    host: Host
+    guards: Mapping[Hook, Sequence[Guard]]
+    context: GuardContext
+    deadline: float
+    can_repair: bool
+    """A model writes this agent's calls and answers, so it can be asked to try again."""
+
+    async def on_message(self, text: str, record_message: Callable[[Ruling], None] | None = None) -> Ruling:
+        """`record_message` lets the transcript list the message, as the guards left it, before what they did."""
+        ruling, records = await self._run("on_message", Ruling(text), replace(self.context, written_by="user"))
+        if record_message:
+            record_message(ruling)
+        return self._settle(ruling, records)
+
+    async def before_call(self, call: CallRequest, key: str, progress: Progress) -> Ruling:
+        """The calls of one round share a guard's repair, since the model gets all their results together."""
+
+        def claim_repair(guard: str) -> bool:
+            earlier_rounds = {f"{guard} in round {number}" for number in range(progress["rounds"])}
+            used = not earlier_rounds.isdisjoint(progress["repairs"])
+            progress["repairs"] = [*progress["repairs"], f"{guard} in round {progress['rounds']}"]
+            return not used
+
+        ruling, records = await self._run("before_call", Ruling(), self.context, call, claim_repair)
+        return self._settle(ruling, records, call=key)
+
+    async def after_call(self, call: CallRequest, key: str, text: str, result: Result | None, by: Author) -> Ruling:
+        ruling, records = await self._run(
+            "after_call", Ruling(text, result), replace(self.context, written_by=by), call
+        )
+        return self._settle(ruling, records, call=key)
+
+    async def after_round(self, messages: Sequence[AnyMessage]) -> Ruling:
+        return self._settle(*await self._run("after_round", Ruling(), replace(self.context, messages=tuple(messages))))
+
+    async def on_answer(
+        self, answer: str | Result, by: Author, messages: Sequence[AnyMessage], progress: Progress
+    ) -> Ruling:
+        def claim_repair(guard: str) -> bool:
+            used = guard in progress["repairs"] or by == "retinue"
+            progress["repairs"] = [*progress["repairs"], guard]
+            return not used
+
+        ruling = Ruling(answer) if isinstance(answer, str) else Ruling(answer.message, answer)
+        draft = ruling.result or Result.success(ruling.text)
+        context = replace(self.context, written_by=by, messages=tuple(messages), draft=draft)
+        return self._settle(*await self._run("on_answer", ruling, context, claim_repair=claim_repair))
+
+    async def _run(
+        self,
+        hook: Hook,
+        ruling: Ruling,
+        context: GuardContext,
+        call: CallRequest | None = None,
+        claim_repair: Callable[[str], bool] = lambda guard: False,
+    ) -> tuple[Ruling, list[Callable[..., None]]]:
+        """Each guard gets the text as the one before left it. The first to stop it has the last word."""
+        records: list[Callable[..., None]] = []
+        for guard in self.guards[hook]:
+            given = [*([call] if call else []), *([ruling.text] if hook in _REPLACEMENTS else [])]
+            response = await self._ask(guard, hook, [*given, replace(context, result=ruling.result)])
+            if isinstance(response, BaseException):
+                records.append(partial(self.host.record_error, response))
+                response = Verdict.deny(phrases.GUARD_FAILED.say(context.caller.language, guard=guard.name))
+            if isinstance(response, Verdict) and response.decision in ("deny", "retry"):
+                repairs = response.decision == "retry" and self.can_repair and claim_repair(guard.name)
+                note = _stop(ruling, response, hook, repairs)
+            else:
+                note = _apply(ruling, response, hook)
+            if note:
+                records.append(partial(self.host.record, "guard", note, data={"guard": guard.name}))
+            if ruling.decision != "allow":
+                break
+        return ruling, records
+
+    async def _ask(self, guard: Guard, hook: Hook, given: list[Any]) -> str | Result | Verdict | BaseException | None:
+        method = getattr(guard, hook)
+        inline = guard.inline and not inspect.iscoroutinefunction(method)
+        if not inline:
+            await self.host.commit()  # Outside the `try`: a store that fails is no guard's fault.
+            given = [deepcopy(each) if isinstance(each, CallRequest) else each for each in given]
+        try:
+            response = (
+                method(*given)
+                if inline
+                else await self.host.with_deadline(self.deadline, invocation_of(method, *given))
+            )
+        except (Exception, SystemExit) as error:
+            return error
+        is_verdict = isinstance(response, Verdict) and response.decision in _DECISIONS[hook]
+        if response is None or is_verdict or isinstance(response, _REPLACEMENTS.get(hook, ())):
+            return response  # type: ignore[no-any-return]
+        returned = f"Verdict.{response.decision}" if isinstance(response, Verdict) else type(response).__name__
+        allowed = f"None{', a string' if hook in _REPLACEMENTS else ''} or a Verdict: {sorted(_DECISIONS[hook])}"
+        return TypeError(f"{guard.name}.{hook} returned {returned}. Return {allowed}.")
+
+    def _settle(self, ruling: Ruling, records: list[Callable[..., None]], **fields: Any) -> Ruling:
+        for record in records:
+            record(**fields)
+        return ruling
+
+
+def _stop(ruling: Ruling, verdict: Verdict, hook: Hook, repairs: bool) -> str:
+    """Returns the line for the transcript."""
+    ruling.repair_failed = verdict.decision == "retry" and not repairs
+    ruling.decision = "retry" if repairs else "deny"
+    ruling.reason = encodable(str(verdict.text if ruling.repair_failed else verdict.reason))
+    if hook != "on_answer":
+        return str(verdict.reason) or "Denied."
+    return f"{verdict.reason} The answer was: {ruling.result.to_json() if ruling.result else ruling.text}"
+
+
+def _apply(ruling: Ruling, response: str | Result | Verdict | None, hook: Hook) -> str:
+    """Returns the line for the transcript, if any. It never quotes the text, which may be what was taken out."""
+    before = ruling.text
+    match response:
+        case Verdict(decision="ask"):
+            ruling.asks.append(response.reason)
+        case Verdict(decision="review"):
+            ruling.reviews.append(response.reason)
+        case Verdict(decision="truncate"):
+            _apply(ruling, response.text, hook)
+            ruling.uncut = before
+            return f"Cut from {len(before):,} characters."
+        case Result():
+            ruling.text, ruling.result = response.to_json() if hook == "after_call" else response.message, response
+        case str() if response != before:
+            ruling.text, ruling.uncut = encodable(response), None
+            if ruling.result and hook == "after_call":
+                ruling.result = read_result(ruling.text)
+            elif ruling.result:
+                ruling.result = ruling.result.model_copy(update={"message": ruling.text})
+    return "" if ruling.text == before else f"Changed the text in {hook}."

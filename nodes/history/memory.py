@@ -1,0 +1,55 @@
+"""A sub-agent's memory of its own earlier calls. Its caller's state holds it, so parallel calls cannot mix it up."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+
+from retinue.nodes.agents.agent import Agent, CalledAgent, Pipeline
+from retinue.nodes.calls.outcomes import result_in, shortened
+from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.history.window import window
+from retinue.nodes.state import Call, Outcome, SubAgentState
+
+Memory = Mapping[str, list[AnyMessage]]
+
+
+class Remembered(NamedTuple):
+    messages: list[AnyMessage]
+    evidence: list[str]
+    """What its tools told it stays evidence for as long as it remembers."""
+    below: Memory
+    """The memory of its own sub-agents."""
+
+
+def paused_at(path: str) -> str:
+    """Where in `memory` a pipeline keeps the run that waits for the answer to a question."""
+    return f"{path}/(paused)"
+
+
+def load(agent: CalledAgent, call: Call, memory: Memory) -> Remembered:
+    """Even without `memory=True`, a pipeline's step remembers its own question until that is answered."""
+    continues = agent.spec.memory or "answer" in call
+    messages = memory.get(agent.path, []) if continues else []
+    evidence = [
+        figures_only(message.text)
+        for message in messages
+        if isinstance(message, ToolMessage) and message.status == "success" and message.name not in agent.children
+    ]
+    left_out = (agent.path,) if continues else (agent.path, paused_at(agent.path))
+    return Remembered(messages, evidence, {path: kept for path, kept in memory.items() if path not in left_out})
+
+
+def save(caller: Agent, agent: CalledAgent, before: Memory, end: SubAgentState) -> Memory:
+    """The entries of the caller's `memory` that this call has changed."""
+    result = result_in(end["outcome"])
+    asked_in_pipeline = isinstance(caller, Pipeline) and result and result.status == "needs_more_input"
+    if agent.spec.memory or asked_in_pipeline:
+        return end["memory"] | {agent.path: remember(agent, end["messages"], end["outcome"])}
+    return end["memory"] | ({agent.path: []} if before.get(agent.path) else {})
+
+
+def remember(agent: CalledAgent, messages: list[AnyMessage], outcome: Outcome) -> list[AnyMessage]:
+    """A call's messages, closed by its result, within `history_tokens`."""
+    closing = AIMessage(shortened(outcome, agent.limits.max_result_chars)["content"])
+    return window([*messages, closing], agent.limits.history_tokens, turns_kept=1)

@@ -14,7 +14,7 @@ from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.served import ServedStore
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.talking import remember_app
+from retinue.cli.session import remember_app
 from retinue.nodes.approval import decisions_for
 from retinue.nodes.runtime.compat import as_subclass
 from retinue.nodes.spec.errors import InputError, RetinueError

@@ -11,7 +11,7 @@ from langgraph.types import Command, StateSnapshot
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.checkpoints.transcripts import Usage
-from retinue.cli import approvals
+from retinue.cli import approval_prompt
 from retinue.cli.output import remark
 from retinue.nodes.agents.agent import SUPERVISOR
 from retinue.nodes.spec.errors import InputError
@@ -152,7 +152,7 @@ class Conversation:
         pending = [action for actions in self._waiting().values() for action in actions]
         return Answer(
             self.thread,
-            approvals.as_text(pending, state["turn"]["language"]) if pending else str(state["messages"][-1].text),
+            approval_prompt.as_text(pending, state["turn"]["language"]) if pending else str(state["messages"][-1].text),
             [event.data["tool"] for event in events if event.type == "call" and event.data["subagent"]],
             pending,
             Usage.of(events),

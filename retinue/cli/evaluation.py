@@ -15,7 +15,7 @@ from rich.progress import track
 from rich.table import Table
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.graphs import DEFAULT_APP, graph_named, say_which_model
+from retinue.cli.app_loader import DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.output import show
 from retinue.nodes.spec.errors import InputError, one_line
 from retinue.nodes.text.plain_json import dumps

@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from retinue.cli import check_command, report_command, research_command
+from retinue.cli.commands import check, report, research
 from retinue.cli.output import remark
 from retinue.nodes.spec.errors import RetinueError, one_line
 
@@ -53,9 +53,9 @@ def ask(
     as_json: AsJson = False,
 ) -> None:
     """Send one message and print the reply."""
-    from retinue.cli import talking
+    from retinue.cli import session
 
-    talking.ask(text, app, thread, user, as_json, **_app_options(sources, files))
+    session.ask(text, app, thread, user, as_json, **_app_options(sources, files))
 
 
 @app.command()
@@ -63,17 +63,17 @@ def chat(
     app: App = None, thread: NewThread = None, user: User = None, sources: Sources = None, files: Files = None
 ) -> None:
     """Hold a conversation."""
-    from retinue.cli import talking
+    from retinue.cli import session
 
-    talking.chat(app, thread, user, **_app_options(sources, files))
+    session.chat(app, thread, user, **_app_options(sources, files))
 
 
 @app.command()
 def approve(thread: Thread, app: App = None, user: User = None, as_json: AsJson = False) -> None:
     """Approve what waits on a thread."""
-    from retinue.cli import talking
+    from retinue.cli import session
 
-    talking.settle({"type": "approve"}, app, thread, user, as_json)
+    session.settle({"type": "approve"}, app, thread, user, as_json)
 
 
 @app.command()
@@ -85,9 +85,9 @@ def reject(
     as_json: AsJson = False,
 ) -> None:
     """Reject what waits on a thread."""
-    from retinue.cli import talking
+    from retinue.cli import session
 
-    talking.settle({"type": "reject", "message": reason}, app, thread, user, as_json)
+    session.settle({"type": "reject", "message": reason}, app, thread, user, as_json)
 
 
 @app.command()
@@ -98,14 +98,14 @@ def trace(
     app: App = None,
 ) -> None:
     """Show a thread as a tree: who called whom, with what, and at what cost."""
-    from retinue.cli import stored
+    from retinue.cli import thread_store
 
-    stored.trace(thread, app, html, last)
+    thread_store.trace(thread, app, html, last)
 
 
-app.command()(research_command.research)
-app.command()(report_command.report)
-app.command()(check_command.check)
+app.command()(research.research)
+app.command()(report.report)
+app.command()(check.check)
 
 
 @app.command("eval")
@@ -119,7 +119,7 @@ def evaluate(file: Path, app: App = None, as_json: AsJson = False) -> None:
 @app.command()
 def demo() -> None:
     """Play sample conversations on a scratch shop, then open the chat."""
-    from retinue.cli import demo
+    from retinue.cli.commands import demo
 
     demo.play()
 
@@ -136,25 +136,25 @@ def download() -> None:
 @threads.command("list")
 def list_threads(app: App = None, as_json: AsJson = False) -> None:
     """List the threads, the most recently used first."""
-    from retinue.cli import stored
+    from retinue.cli import thread_store
 
-    stored.list_threads(app, as_json)
+    thread_store.list_threads(app, as_json)
 
 
 @threads.command("export")
 def export_thread(thread: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, app: App = None) -> None:
     """Print a thread's transcript, or every thread's, as JSON Lines."""
-    from retinue.cli import stored
+    from retinue.cli import thread_store
 
-    stored.export(thread, app)
+    thread_store.export(thread, app)
 
 
 @threads.command("delete")
 def delete_thread(thread: ThreadId, app: App = None) -> None:
     """Delete a thread's checkpoints, transcript, memory and cache entries."""
-    from retinue.cli import stored
+    from retinue.cli import thread_store
 
-    stored.delete(thread, app)
+    thread_store.delete(thread, app)
 
 
 @threads.command("prune")
@@ -163,9 +163,9 @@ def prune_threads(
     app: App = None,
 ) -> None:
     """Delete the threads that have not been used for that long."""
-    from retinue.cli import stored
+    from retinue.cli import thread_store
 
-    stored.prune(older_than, app)
+    thread_store.prune(older_than, app)
 
 
 @shop.command("import")
@@ -173,7 +173,7 @@ def import_shop(
     file: Path, replace: Annotated[bool, typer.Option("--replace", help="Remove what the shop holds.")] = False
 ) -> None:
     """Load a shop from JSON, all or nothing."""
-    from retinue.cli import shop
+    from retinue.cli.commands import shop
 
     shop.import_(file, replace)
 
@@ -181,7 +181,7 @@ def import_shop(
 @shop.command("tickets")
 def list_tickets(as_json: AsJson = False) -> None:
     """List complaints and hand-overs, oldest first."""
-    from retinue.cli import shop
+    from retinue.cli.commands import shop
 
     shop.tickets(as_json)
 
@@ -189,7 +189,7 @@ def list_tickets(as_json: AsJson = False) -> None:
 @shop.command("export")
 def export_shop() -> None:
     """Print the shop's products, users and orders as JSON."""
-    from retinue.cli import shop
+    from retinue.cli.commands import shop
 
     shop.export()
 

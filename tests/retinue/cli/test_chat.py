@@ -15,8 +15,8 @@ import pexpect
 import pytest
 from rich.console import Console
 
-from retinue.cli.approvals import as_panel, as_text
-from retinue.cli.markdown import rendered
+from retinue.cli.approval_prompt import as_panel, as_text
+from retinue.cli.repl.markdown import rendered
 from tests.kit.endpoint import completion, tool_call
 from tests.kit.till import ledger
 from tests.kit.traces import CONTROLS, HOSTILE

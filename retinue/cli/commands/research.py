@@ -18,7 +18,7 @@ def research(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else on standard output.")] = False,
 ) -> None:
     """Answer a question from your documents, with sources and confidence."""
-    from retinue.cli import talking
+    from retinue.cli import session
     from retinue.cli.conversation import check_message
     from retinue.cli.output import remark
     from retinue.nodes.spec.extras import needing
@@ -32,10 +32,10 @@ def research(
     if sources is None:
         if thread is None:
             remark("Sources: the bundled sample, which is fictional. For your own, pass --sources DIR.")
-        talking.ask(question, "research", thread, user, as_json)
+        session.ask(question, "research", thread, user, as_json)
         return
     folder = folder_of(sources)
     # Before the turn, since reading a large folder would use up a sub-agent's time.
     if read := Index(folder, indexes_of(read_settings())).refresh():
         remark(f"Files indexed: {len(read):,}")
-    talking.ask(question, "research", thread, user, as_json, sources=str(folder))
+    session.ask(question, "research", thread, user, as_json, sources=str(folder))

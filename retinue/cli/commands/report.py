@@ -87,9 +87,9 @@ def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, o
 
     from retinue.apps.report import desk_for
     from retinue.checkpoints.saver import open_checkpointer
+    from retinue.cli.app_loader import APP_NOTE, say_which_model
     from retinue.cli.conversation import check_message
-    from retinue.cli.graphs import APP_NOTE, say_which_model
-    from retinue.cli.talking import remember_app
+    from retinue.cli.session import remember_app
     from retinue.graphs.report.document import Document
     from retinue.graphs.report.pipeline import report_pipeline
     from retinue.graphs.report.publishing import publish

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from typing import Any
 
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
+from retinue.cli.app_loader import APP_NOTE, DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.conversation import Answer, Conversation, check_message, nothing_waits
-from retinue.cli.graphs import APP_NOTE, DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.output import remark, show
-from retinue.cli.stored import unknown_thread
+from retinue.cli.thread_store import unknown_thread
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
@@ -43,7 +43,7 @@ def settle(decision: dict[str, Any], app: str | None, thread: str, user: str | N
 
 
 def chat(app: str | None, thread: str | None, user: str | None, **options: Any) -> None:
-    from retinue.cli.chat import Chat  # The other commands need not wait for a line editor to load.
+    from retinue.cli.repl.loop import Chat  # The other commands need not wait for a line editor to load.
 
     with redirect_stdout(sys.stderr):
         conversation = _open(app, thread, user, options)

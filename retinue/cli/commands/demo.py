@@ -6,10 +6,10 @@ from tempfile import TemporaryDirectory
 
 from retinue.applications import load
 from retinue.checkpoints.saver import open_checkpointer
+from retinue.cli.app_loader import say_which_model
 from retinue.cli.conversation import Conversation
-from retinue.cli.graphs import say_which_model
 from retinue.cli.output import show
-from retinue.cli.talking import chat
+from retinue.cli.session import chat
 
 CONVERSATIONS = [
     ["订单编号 9527 现在到哪里了？"],

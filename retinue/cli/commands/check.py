@@ -13,7 +13,7 @@ def check(
     strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 if there is any advice.")] = False,
 ) -> None:
     """Give advice on an application's design, with no model."""
-    from retinue.cli import checking
+    from retinue.cli import advice_report
 
-    if checking.check(app, as_json) and strict:
+    if advice_report.check(app, as_json) and strict:
         raise typer.Exit(1)

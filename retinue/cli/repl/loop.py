@@ -6,13 +6,13 @@ from typing import Any
 
 from rich.console import Console
 
-from retinue.cli import approvals
+from retinue.cli import approval_prompt
 from retinue.cli.conversation import Answer, Conversation
-from retinue.cli.keyboard import HOW_TO_LEAVE, Keyboard
-from retinue.cli.markdown import rendered
 from retinue.cli.output import remark, show
-from retinue.cli.turn_loop import TurnLoop, TurnStoppedError
-from retinue.cli.working import Working
+from retinue.cli.repl.line_editor import HOW_TO_LEAVE, Keyboard
+from retinue.cli.repl.markdown import rendered
+from retinue.cli.repl.progress import Working
+from retinue.cli.repl.turn_runner import TurnLoop, TurnStoppedError
 from retinue.nodes.spec.errors import InputError, ModelError, ThreadBusyError
 from retinue.nodes.text.language import Language, language_of
 from retinue.nodes.text.phrases import Phrase
@@ -48,7 +48,7 @@ class Chat:
             if self._keyboard is None:
                 return input()
             remark("")
-            return self._keyboard.read(f"{approvals.QUESTION.say(self._language)} " if self._waits else "> ")
+            return self._keyboard.read(f"{approval_prompt.QUESTION.say(self._language)} " if self._waits else "> ")
         except EOFError:
             return "exit"
 
@@ -91,5 +91,5 @@ class Chat:
             return
         console = Console()
         console.print(
-            approvals.as_panel(answer.pending, self._language) if self._waits else rendered(answer.reply, console)
+            approval_prompt.as_panel(answer.pending, self._language) if self._waits else rendered(answer.reply, console)
         )

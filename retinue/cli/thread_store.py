@@ -12,7 +12,7 @@ from rich.console import Console
 
 from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
-from retinue.cli.graphs import APP_NOTE, graph_named
+from retinue.cli.app_loader import APP_NOTE, graph_named
 from retinue.cli.output import remark, show
 from retinue.inert import inert_line
 from retinue.nodes.runtime.records import Event

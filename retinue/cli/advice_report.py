@@ -14,7 +14,7 @@ from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, rosters
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.graphs import APP_NOTE, graph_named
+from retinue.cli.app_loader import APP_NOTE, graph_named
 from retinue.cli.output import show
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.text.plain_json import dumps

@@ -14,12 +14,12 @@ from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.served import ServedStore
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.session import remember_app
 from retinue.nodes.approval import decisions_for
 from retinue.nodes.runtime.compat import as_subclass
 from retinue.nodes.spec.errors import InputError, RetinueError
 from retinue.nodes.text.plain_json import loads_or_none
 from retinue.settings import read_settings
+from retinue.thread_app import remember_app
 
 _WORDS = {
     "approve": "approve",

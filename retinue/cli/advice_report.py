@@ -14,12 +14,13 @@ from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, rosters
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.app_loader import APP_NOTE, graph_named
+from retinue.cli.app_loader import graph_named
 from retinue.cli.output import show
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.testing import ScriptedModel
+from retinue.thread_app import remembered_app
 
 MOST_THREADS = 1_000
 WIDEST = 100
@@ -60,7 +61,7 @@ def _threads_of(app: str, store: ThreadStore) -> list[str]:
     """The latest. A thread that was held from Python names no application, and counts where its agents' names fit."""
     names = (None, app, app.replace(".py:", ":"), app.replace(":", ".py:"))
     latest = [thread.id for thread in store.threads()[:MOST_THREADS]]
-    return [thread for thread in latest if store.retinue_records.note(thread, APP_NOTE) in names]
+    return [thread for thread in latest if remembered_app(store, thread) in names]
 
 
 def _table(agents: list[Roster]) -> Iterator[str]:

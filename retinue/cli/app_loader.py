@@ -16,8 +16,6 @@ from retinue.nodes.spec.errors import InputError, RetinueError, one_line
 from retinue.settings import read_settings
 
 DEFAULT_APP = "support"
-APP_NOTE = "app"
-"""The note in which a thread remembers its application."""
 
 
 def graph_named(app: str, store: ThreadStore | None, **options: Any) -> ThreadGraph:

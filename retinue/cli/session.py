@@ -7,16 +7,16 @@ from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
-from retinue.checkpoints.saver import ThreadStore, open_checkpointer
-from retinue.cli.app_loader import APP_NOTE, DEFAULT_APP, graph_named, say_which_model
+from retinue.checkpoints.saver import open_checkpointer
+from retinue.cli.app_loader import DEFAULT_APP, graph_named, say_which_model
 from retinue.cli.conversation import Answer, Conversation, check_message, nothing_waits
 from retinue.cli.output import remark, show
 from retinue.cli.thread_store import unknown_thread
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
+from retinue.thread_app import remember_app, remembered_app, remembered_options
 
-_OPTIONS_NOTE = "app options"
 _APP_WITH = {"sources": "research", "files": "report"}
 
 
@@ -52,11 +52,6 @@ def chat(app: str | None, thread: str | None, user: str | None, **options: Any) 
         remark(f"To continue: retinue chat {_addressing(conversation.thread, user)}")
 
 
-def remember_app(store: ThreadStore, thread: str, app: str, options: dict[str, Any]) -> None:
-    """A later command on this thread then needs neither."""
-    store.retinue_records.write(thread, [], {APP_NOTE: app, _OPTIONS_NOTE: options or None})
-
-
 def _open(
     app: str | None, thread: str | None, user: str | None, options: dict[str, Any], *, as_owner: bool = False
 ) -> Conversation:
@@ -64,10 +59,10 @@ def _open(
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
     store = open_checkpointer(read_settings().threads)
     thread = thread or uuid.uuid4().hex[:8]
-    began_with = store.retinue_records.note(thread, APP_NOTE)
+    began_with = remembered_app(store, thread)
     app = app or began_with or next((_APP_WITH[name] for name in options if name in _APP_WITH), DEFAULT_APP)
-    kept = store.retinue_records.note(thread, _OPTIONS_NOTE) if app == began_with else None
-    graph = graph_named(app, store, **((kept or {}) | options))
+    kept = remembered_options(store, thread) if app == began_with else {}
+    graph = graph_named(app, store, **(kept | options))
     owner = graph.records.owner(thread)
     if as_owner:
         state = graph.get_state({"configurable": {"thread_id": thread}})
@@ -77,7 +72,7 @@ def _open(
     if owner not in (None, user):
         raise ThreadOwnerError(f"Thread {thread} belongs to another user. Pass its own --user, or use another thread.")
     if began_with is None or (options and app == began_with):
-        remember_app(store, thread, app, (kept or {}) | options)
+        remember_app(store, thread, app, kept | options)
     say_which_model(app, graph)
     return Conversation(graph, thread, user)
 

@@ -12,13 +12,14 @@ from rich.console import Console
 
 from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
-from retinue.cli.app_loader import APP_NOTE, graph_named
+from retinue.cli.app_loader import graph_named
 from retinue.cli.output import remark, show
 from retinue.inert import inert_line
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
+from retinue.thread_app import remembered_app
 from retinue.trace.page import page
 from retinue.trace.terminal import plain_lines, print_tree
 from retinue.trace.tree import turns_of
@@ -90,7 +91,7 @@ def _store_with(thread: str, app: str | None) -> ThreadStore:
     store = _store(app)
     if store.retinue_records.thread(thread) or store.get_tuple({"configurable": {"thread_id": thread}}):
         return store
-    if app is None and (remembered := store.retinue_records.note(thread, APP_NOTE)):
+    if app is None and (remembered := remembered_app(store, thread)):
         return _store_with(thread, remembered)
     raise unknown_thread(thread, app)
 
@@ -100,7 +101,7 @@ def _events(thread: str, app: str | None) -> list[Event]:
     if app is None and (events := store.retinue_records.events(thread)):
         return events
     # An application with a checkpointer of its own leaves only its name in the command line's store.
-    app = app or store.retinue_records.note(thread, APP_NOTE)
+    app = app or remembered_app(store, thread)
     with redirect_stdout(sys.stderr):
         return (graph_named(app, store).records if app and ":" in app else store.retinue_records).events(thread)
 

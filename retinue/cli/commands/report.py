@@ -87,22 +87,22 @@ def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, o
 
     from retinue.apps.report import desk_for
     from retinue.checkpoints.saver import open_checkpointer
-    from retinue.cli.app_loader import APP_NOTE, say_which_model
+    from retinue.cli.app_loader import say_which_model
     from retinue.cli.conversation import check_message
-    from retinue.cli.session import remember_app
     from retinue.graphs.report.document import Document
     from retinue.graphs.report.pipeline import report_pipeline
     from retinue.graphs.report.publishing import publish
     from retinue.models import model_for
     from retinue.nodes.spec.limits import Limits
     from retinue.settings import read_settings
+    from retinue.thread_app import remember_app, remembered_app
 
     check_message(request)
     if thread == "":
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
     settings, thread = read_settings(), thread or uuid.uuid4().hex[:8]
     store, model = open_checkpointer(settings.threads), model_for(settings)
-    if (app := store.retinue_records.note(thread, APP_NOTE)) not in (None, "report"):
+    if (app := remembered_app(store, thread)) not in (None, "report"):
         raise InputError(f"Thread {thread} belongs to the application {app}. Use another, or leave --thread out.")
     say_which_model("report")
     limits = Limits(subagent_timeout_seconds=settings.retinue_timeout_seconds)

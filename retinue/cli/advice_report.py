@@ -26,7 +26,7 @@ MOST_THREADS = 1_000
 WIDEST = 100
 
 
-def check(app: str, as_json: bool) -> list[Advice]:
+def print_advice(app: str, as_json: bool) -> list[Advice]:
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the advice.
         graph = graph_named(app, None) if ":" in app else graph_named(app, None, model=ScriptedModel())
     root, store = graph.builder.agent, _store_of(graph)

@@ -41,7 +41,7 @@ class Case:
         return (self.chosen if self.is_right else next(iter(self.accept), None)) or NONE
 
 
-def evaluate(path: Path, app: str | None, as_json: bool) -> None:
+def run_evaluation(path: Path, app: str | None, as_json: bool) -> None:
     with redirect_stdout(sys.stderr):
         graph = graph_named(app or DEFAULT_APP, None).copy({"checkpointer": None})
         agents = [name for name, _ in graph.get_subgraphs()]

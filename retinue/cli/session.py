@@ -1,15 +1,13 @@
-"""`ask`, `chat`, `approve` and `reject`."""
+"""The start and end that `ask`, `chat`, `approve` and `reject` share: open a conversation, and print its answer."""
 
 import shlex
-import sys
 import uuid
-from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
 from retinue.checkpoints.saver import open_checkpointer
 from retinue.cli.app_loader import DEFAULT_APP, graph_named, say_which_model
-from retinue.cli.conversation import Answer, Conversation, check_message, nothing_waits
+from retinue.cli.conversation import Answer, Conversation, nothing_waits
 from retinue.cli.output import remark, show
 from retinue.cli.thread_store import unknown_thread
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
@@ -20,39 +18,7 @@ from retinue.thread_app import remember_app, remembered_app, remembered_options
 _APP_WITH = {"sources": "research", "files": "report"}
 
 
-def ask(text: str, app: str | None, thread: str | None, user: str | None, as_json: bool, **options: Any) -> None:
-    """`options` go to `load`, as JSON values, and the thread remembers them."""
-    check_message(text)
-    with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the answer.
-        conversation = _open(app, thread, user, options)
-        _finish(conversation)
-        answer = conversation.say(text)
-    _print(answer, as_json)
-    if thread is None and not as_json:
-        remark(f"To continue: retinue ask {_addressing(answer.thread, user)} …")
-
-
-def settle(decision: dict[str, Any], app: str | None, thread: str, user: str | None, as_json: bool) -> None:
-    with redirect_stdout(sys.stderr):
-        conversation = _open(app, thread, user, {}, as_owner=True)
-        finished = conversation.finish_interrupted_turn()
-        if finished:
-            remark("The last turn was cut short, and is now finished. No decision was applied.")
-        answer = finished or conversation.decide(decision)
-    _print(answer, as_json)
-
-
-def chat(app: str | None, thread: str | None, user: str | None, **options: Any) -> None:
-    from retinue.cli.repl.loop import Chat  # The other commands need not wait for a line editor to load.
-
-    with redirect_stdout(sys.stderr):
-        conversation = _open(app, thread, user, options)
-    Chat(conversation).hold()
-    if thread is None and conversation.graph.get_state(conversation.config).created_at:
-        remark(f"To continue: retinue chat {_addressing(conversation.thread, user)}")
-
-
-def _open(
+def open_conversation(
     app: str | None, thread: str | None, user: str | None, options: dict[str, Any], *, as_owner: bool = False
 ) -> Conversation:
     if thread == "":
@@ -77,18 +43,13 @@ def _open(
     return Conversation(graph, thread, user)
 
 
-def _finish(conversation: Conversation) -> None:
-    if finished := conversation.finish_interrupted_turn():
-        remark(f"The last turn was cut short, and is now finished:\n{finished.reply}")
-
-
-def _print(answer: Answer, as_json: bool) -> None:
+def print_answer(answer: Answer, as_json: bool) -> None:
     show(dumps(asdict(answer)) if as_json else answer.reply)
     if answer.pending and not as_json:
-        thread = _addressing(answer.thread, None)
+        thread = thread_flags(answer.thread, None)
         remark(f"To settle it: retinue approve {thread}, or retinue reject {thread}")
 
 
-def _addressing(thread: str, user: str | None) -> str:
+def thread_flags(thread: str, user: str | None) -> str:
     """The thread remembers its application and that one's options, so a later command needs only these."""
     return shlex.join(["--thread", thread, *(["--user", user] if user else [])])

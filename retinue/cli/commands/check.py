@@ -4,16 +4,20 @@ from typing import Annotated
 
 import typer
 
+from retinue.cli.options import (
+    JsonOption,
+)
+
 
 def check(
     app: Annotated[
         str, typer.Option("--app", help="support, research, report, weather, or module:attribute.")
     ] = "support",
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else on standard output.")] = False,
+    as_json: JsonOption = False,
     strict: Annotated[bool, typer.Option("--strict", help="Exit with status 1 if there is any advice.")] = False,
 ) -> None:
     """Give advice on an application's design, with no model."""
-    from retinue.cli import advice_report
+    from retinue.cli.advice_report import print_advice
 
-    if advice_report.check(app, as_json) and strict:
+    if print_advice(app, as_json) and strict:
         raise typer.Exit(1)

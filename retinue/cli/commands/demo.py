@@ -4,12 +4,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from retinue.applications import load
-from retinue.checkpoints.saver import open_checkpointer
-from retinue.cli.app_loader import say_which_model
-from retinue.cli.conversation import Conversation
+from retinue.cli.commands.chat import chat
 from retinue.cli.output import show
-from retinue.cli.session import chat
 
 CONVERSATIONS = [
     ["订单编号 9527 现在到哪里了？"],
@@ -24,7 +20,13 @@ CONVERSATIONS = [
 ]
 
 
-def play() -> None:
+def demo() -> None:
+    """Play sample conversations on a scratch shop, then open the chat."""
+    from retinue.applications import load
+    from retinue.checkpoints.saver import open_checkpointer
+    from retinue.cli.app_loader import say_which_model
+    from retinue.cli.conversation import Conversation
+
     say_which_model("support")
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
@@ -40,4 +42,4 @@ def play() -> None:
                 show(f"[{', '.join(answer.agents) or 'no sub-agent'}]\n{answer.reply}")
     if sys.stdin.isatty() and sys.stdout.isatty():
         show("\n── Your turn. The demo customer has orders 9526 to 9529. ──")
-        chat(None, None, None)
+        chat()

@@ -4,6 +4,14 @@ from typing import Annotated
 
 import typer
 
+from retinue.cli.commands.ask import send_message
+from retinue.cli.options import (
+    JsonOption,
+    ThreadOption,
+    UserOption,
+)
+from retinue.cli.output import remark
+
 
 def research(
     question: Annotated[str, typer.Argument(help="A question about a market or its companies.")],
@@ -13,14 +21,12 @@ def research(
             metavar="DIR", help="A folder of Markdown, text, HTML, PDF and DOCX files. The default is a sample."
         ),
     ] = None,
-    thread: Annotated[str | None, typer.Option(help="The thread to continue. The default is a new one.")] = None,
-    user: Annotated[str | None, typer.Option(help="Who is asking.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, and nothing else on standard output.")] = False,
+    thread: ThreadOption = None,
+    user: UserOption = None,
+    as_json: JsonOption = False,
 ) -> None:
     """Answer a question from your documents, with sources and confidence."""
-    from retinue.cli import session
     from retinue.cli.conversation import check_message
-    from retinue.cli.output import remark
     from retinue.nodes.spec.extras import needing
     from retinue.settings import read_settings
 
@@ -32,10 +38,10 @@ def research(
     if sources is None:
         if thread is None:
             remark("Sources: the bundled sample, which is fictional. For your own, pass --sources DIR.")
-        session.ask(question, "research", thread, user, as_json)
+        send_message(question, "research", thread, user, as_json)
         return
     folder = folder_of(sources)
     # Before the turn, since reading a large folder would use up a sub-agent's time.
     if read := Index(folder, indexes_of(read_settings())).refresh():
         remark(f"Files indexed: {len(read):,}")
-    session.ask(question, "research", thread, user, as_json, sources=str(folder))
+    send_message(question, "research", thread, user, as_json, sources=str(folder))

@@ -1,27 +1,40 @@
-"""`shop`."""
+"""`retinue shop`: import and export the support desk's data, and list its tickets."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
+import typer
+
+from retinue.cli.options import (
+    JsonOption,
+)
 from retinue.cli.output import remark, show
-from retinue.graphs.support.shop import Shop
-from retinue.graphs.support.shop_file import read_shop
 from retinue.nodes.spec.errors import InputError
-from retinue.nodes.text.plain_json import dumps
-from retinue.settings import read_settings
+
+if TYPE_CHECKING:
+    from retinue.graphs.support.shop import Shop
+
+group = typer.Typer(help="The support desk's shop.", rich_markup_mode=None)
 
 
-def import_(path: Path, replace: bool) -> None:
-    data = read_shop(path)
+@group.command("import")
+def import_shop(
+    file: Path, replace: Annotated[bool, typer.Option("--replace", help="Remove what the shop holds.")] = False
+) -> None:
+    """Load a shop from JSON, all or nothing."""
+    from retinue.graphs.support.shop_file import read_shop
+
+    data = read_shop(file)
     if not _shop().fill(data, replace=replace):
         raise InputError("The shop already holds data, so nothing was imported. To replace it, add --replace.")
     show(f"Imported {len(data.products):,} products, {len(data.users):,} users and {len(data.orders):,} orders.")
 
 
-def export() -> None:
-    show(_shop().export().model_dump_json(indent=2, exclude_defaults=True))
+@group.command("tickets")
+def list_tickets(as_json: JsonOption = False) -> None:
+    """List complaints and hand-overs, oldest first."""
+    from retinue.nodes.text.plain_json import dumps
 
-
-def tickets(as_json: bool) -> None:
     found = _shop().tickets()
     if as_json:
         show(dumps(found))
@@ -42,5 +55,14 @@ def tickets(as_json: bool) -> None:
             show(f"{' '.join(', '.join(facts).split())}\n    {ticket.summary}")
 
 
-def _shop() -> Shop:
+@group.command("export")
+def export_shop() -> None:
+    """Print the shop's products, users and orders as JSON."""
+    show(_shop().export().model_dump_json(indent=2, exclude_defaults=True))
+
+
+def _shop() -> "Shop":
+    from retinue.graphs.support.shop import Shop
+    from retinue.settings import read_settings
+
     return Shop(read_settings().shop)

@@ -1,0 +1,77 @@
+"""`retinue threads`: list, export, delete and prune stored threads."""
+
+import re
+from dataclasses import asdict
+from datetime import datetime
+from typing import Annotated
+
+import typer
+
+from retinue.cli.options import (
+    AppOption,
+    JsonOption,
+    ThreadArgument,
+)
+from retinue.cli.output import remark, show
+from retinue.inert import inert_line
+from retinue.nodes.spec.errors import InputError
+
+_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_AGE = re.compile(r"(\d+(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)?")
+
+group = typer.Typer(help="Look after stored threads.", rich_markup_mode=None)
+
+
+@group.command("list")
+def list_threads(app: AppOption = None, as_json: JsonOption = False) -> None:
+    """List the threads, the most recently used first."""
+    from retinue.cli.thread_store import open_store
+    from retinue.nodes.text.plain_json import dumps
+
+    threads = open_store(app).threads()
+    if as_json:
+        show(dumps([asdict(thread) for thread in threads]))
+    elif not threads:
+        remark("There are no threads." + ("" if app else " For a graph with its own checkpointer, add --app."))
+    else:
+        for thread in threads:
+            show("  ".join(map(inert_line, (thread.id, _when(thread.updated), thread.owner or "-"))))
+
+
+@group.command("export")
+def export_thread(thread: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, app: AppOption = None) -> None:
+    """Print a thread's transcript, or every thread's, as JSON Lines."""
+    from retinue.cli.thread_store import find_store, open_store
+    from retinue.nodes.text.plain_json import dumps
+
+    store = open_store(app) if thread is None else find_store(thread, app)
+    for each in [info.id for info in store.threads()] if thread is None else [thread]:
+        for event in store.retinue_records.events(each):
+            show(dumps({"thread": each, **asdict(event)}))
+
+
+@group.command("delete")
+def delete_thread(thread: ThreadArgument, app: AppOption = None) -> None:
+    """Delete a thread's checkpoints, transcript, memory and cache entries."""
+    from retinue.cli.thread_store import find_store
+
+    find_store(thread, app).delete_thread(thread)
+    show(f"Deleted thread {thread}.")
+
+
+@group.command("prune")
+def prune_threads(
+    older_than: Annotated[str, typer.Option(help="Such as 30d, 12h or 2w. A bare number is days.")],
+    app: AppOption = None,
+) -> None:
+    """Delete the threads that have not been used for that long."""
+    from retinue.cli.thread_store import open_store
+
+    if not (age := _AGE.fullmatch(older_than.strip().lower())):
+        raise InputError(f"--older-than {older_than!r} is no age. Write a number and a unit, such as 30d, 12h or 2w.")
+    deleted = open_store(app).delete_idle_threads(float(age[1]) * _SECONDS_IN[(age[2] or "d")[0]])
+    show(f"Deleted {len(deleted)} thread{'' if len(deleted) == 1 else 's'}.")
+
+
+def _when(time: float) -> str:
+    return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M:%S")

@@ -14,23 +14,23 @@ from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, rosters
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.app_loader import graph_named
-from retinue.cli.output import show
+from retinue.cli.app_loader import load_graph
+from retinue.cli.output import print_stdout
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.testing import ScriptedModel
 from retinue.thread_app import remembered_app
 
-MOST_THREADS = 1_000
-WIDEST = 100
+MAX_THREADS = 1_000
+MAX_WIDTH = 100
 
 
 def print_advice(app: str, as_json: bool) -> list[Advice]:
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the advice.
-        graph = graph_named(app, None) if ":" in app else graph_named(app, None, model=ScriptedModel())
-    root, store = graph.builder.agent, _store_of(graph)
-    threads = _threads_of(app, store) if store else []
+        graph = load_graph(app, None) if ":" in app else load_graph(app, None, model=ScriptedModel())
+    root, store = graph.builder.agent, _existing_store(graph)
+    threads = _recent_threads(app, store) if store else []
     transcripts = (store.retinue_records.events(thread, types=EVENTS_READ) for thread in threads if store)
     advice, agents = [*advise(root), *advise_from_threads(root, transcripts)], rosters(root)
     if as_json:
@@ -43,13 +43,15 @@ def print_advice(app: str, as_json: bool) -> list[Advice]:
             }
             for each in agents
         ]
-        show(dumps({"app": app, "agents": sizes, "threads_read": len(threads), "advice": list(map(asdict, advice))}))
+        print_stdout(
+            dumps({"app": app, "agents": sizes, "threads_read": len(threads), "advice": list(map(asdict, advice))})
+        )
     else:
-        show("\n".join([*_table(agents), "", *_listed(advice), _summary(advice, len(threads))]))
+        print_stdout("\n".join([*_agent_table(agents), "", *_advice_lines(advice), _summary(advice, len(threads))]))
     return advice
 
 
-def _store_of(graph: ThreadGraph) -> ThreadStore | None:
+def _existing_store(graph: ThreadGraph) -> ThreadStore | None:
     """The graph's own, or the command line's. One that does not exist yet is not created."""
     if isinstance(graph.checkpointer, ThreadStore):
         return graph.checkpointer
@@ -57,14 +59,14 @@ def _store_of(graph: ThreadGraph) -> ThreadStore | None:
     return open_checkpointer(settings.threads) if "://" in settings.threads or Path(settings.threads).exists() else None
 
 
-def _threads_of(app: str, store: ThreadStore) -> list[str]:
+def _recent_threads(app: str, store: ThreadStore) -> list[str]:
     """The latest. A thread that was held from Python names no application, and counts where its agents' names fit."""
     names = (None, app, app.replace(".py:", ":"), app.replace(":", ".py:"))
-    latest = [thread.id for thread in store.threads()[:MOST_THREADS]]
+    latest = [thread.id for thread in store.threads()[:MAX_THREADS]]
     return [thread for thread in latest if remembered_app(store, thread) in names]
 
 
-def _table(agents: list[Roster]) -> Iterator[str]:
+def _agent_table(agents: list[Roster]) -> Iterator[str]:
     rows = [("Agent", "Tools", "Schema tokens a request", "Actions")]
     for each in agents:
         depth = 0 if each is agents[0] else 1 + each.path.count("/")
@@ -72,19 +74,19 @@ def _table(agents: list[Roster]) -> Iterator[str]:
             "  " * depth + each.path.rpartition("/")[2] + (f" ({each.kind})" if each.kind != "model" and depth else "")
         )
         tokens = f"{sum(each.tokens.values()):,}" if each.tokens else "-"
-        rows.append((name, str(len(each.callees)), tokens, _actions(each)))
+        rows.append((name, str(len(each.callees)), tokens, _action_counts(each)))
     width = max(len(row[0]) for row in rows)
     return (f"{name:<{width}}  {tools:>5}  {tokens:>23}  {actions}".rstrip() for name, tools, tokens, actions in rows)
 
 
-def _actions(roster: Roster) -> str:
+def _action_counts(roster: Roster) -> str:
     actions = [(each.action, each.keyed) for each in roster.callees.values() if isinstance(each, Tool) and each.action]
     approved, keyed = sum(action.approval for action, _ in actions), sum(keyed for _, keyed in actions)
     return f"{len(actions)}: {approved} with approval, {keyed} with a key" if actions else ""
 
 
-def _listed(advice: list[Advice]) -> Iterator[str]:
-    width = min(WIDEST, shutil.get_terminal_size().columns) if sys.stdout.isatty() else sys.maxsize
+def _advice_lines(advice: list[Advice]) -> Iterator[str]:
+    width = min(MAX_WIDTH, shutil.get_terminal_size().columns) if sys.stdout.isatty() else sys.maxsize
     for number, each in enumerate(advice, 1):
         yield f"{number}. {each.kind.capitalize()}: {each.about}"
         for text in (each.finding, f"Fix: {each.fix}"):

@@ -10,7 +10,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from retinue.applications import APPLICATIONS, load
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 from retinue.models import describe_model
 from retinue.nodes.spec.errors import InputError, RetinueError, one_line
 from retinue.settings import read_settings
@@ -18,7 +18,7 @@ from retinue.settings import read_settings
 DEFAULT_APP = "support"
 
 
-def graph_named(app: str, store: ThreadStore | None, **options: Any) -> ThreadGraph:
+def load_graph(app: str, store: ThreadStore | None, **options: Any) -> ThreadGraph:
     """A graph whose threads would end with the process is given the command line's store."""
     if app in APPLICATIONS:
         return load(app, checkpointer=store or False, **options)
@@ -47,16 +47,18 @@ def graph_named(app: str, store: ThreadStore | None, **options: Any) -> ThreadGr
     return graph if keeps_threads else graph.copy({"checkpointer": store})
 
 
-def say_which_model(app: str, graph: ThreadGraph | None = None) -> None:
+def print_model(app: str, graph: ThreadGraph | None = None) -> None:
     """A ready application runs on the settings' model. One's own is asked, since it may not."""
     if ":" not in app:
-        remark(f"Model: {describe_model(read_settings())}")
+        print_stderr(f"Model: {describe_model(read_settings())}")
         return
     model = graph.builder.agent.model if graph else None
     kind = type(model).__name__  # By name, since importing the embedded model takes a second.
     if kind == "EmbeddedModel":
-        remark(f"Model: embedded, which is no language model, as {app} sets")
+        print_stderr(f"Model: embedded, which is no language model, as {app} sets")
     elif model is None:
-        remark(f"Model: those that {app} sets")
+        print_stderr(f"Model: those that {app} sets")
     else:
-        remark(f"Model: {getattr(model, 'model_name', None) or getattr(model, 'model', None) or kind}, as {app} sets")
+        print_stderr(
+            f"Model: {getattr(model, 'model_name', None) or getattr(model, 'model', None) or kind}, as {app} sets"
+        )

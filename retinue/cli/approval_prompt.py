@@ -18,7 +18,7 @@ _HEADING = Phrase("This needs your approval:", "以下操作需要您确认：")
 
 def as_text(actions: Sequence[dict[str, Any]], language: Language) -> str:
     # On one line each, so that text inside an argument cannot pose as another action.
-    listed = [f"- {' '.join(_summary(action).split())}" for action in actions]
+    listed = [f"- {' '.join(_describe(action).split())}" for action in actions]
     return "\n".join([_HEADING.say(language), *listed, QUESTION.say(language)])
 
 
@@ -28,12 +28,12 @@ def as_panel(actions: Sequence[dict[str, Any]], language: Language) -> Panel:
     listed.add_column(style="bold yellow")
     listed.add_column(overflow="fold")
     for number, action in enumerate(actions, 1):
-        listed.add_row(f"{number}.", Text(inert(_summary(action))))
+        listed.add_row(f"{number}.", Text(inert(_describe(action))))
     title = _HEADING.say(language).rstrip(":：")
     return Panel.fit(listed, title=title, title_align="left", border_style="yellow")
 
 
-def _summary(action: dict[str, Any]) -> str:
+def _describe(action: dict[str, Any]) -> str:
     """An action with no preview is described by its call, whose JSON is laid out here an argument to a line."""
     description, call = str(action["description"]), f"{action['name']} {dumps(action['args'])}"
     if not description.startswith(call):

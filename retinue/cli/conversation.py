@@ -12,7 +12,7 @@ from langgraph.types import Command, StateSnapshot
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.checkpoints.transcripts import Usage
 from retinue.cli import approval_prompt
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 from retinue.nodes.agents.agent import SUPERVISOR
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.spec.limits import Limits
@@ -20,7 +20,7 @@ from retinue.nodes.text.language import Language, language_of
 from retinue.nodes.text.phrases import Phrase
 
 _STOPPED_NOTE = "stopped at"
-_BARE_DECISIONS = {
+_DECISION_PATTERNS = {
     "approve": re.compile(
         r"(?:y|yes|yes please|approve|confirm|确认|确定|批准|同意|是|是的)[\s.!。！]*", re.IGNORECASE
     ),
@@ -30,10 +30,10 @@ _BARE_DECISIONS = {
         re.IGNORECASE,
     ),
 }
-_UNDECIDED = Phrase(
+_APPROVAL_CANCELLED = Phrase(
     "That was no yes or no, so what waited for approval is cancelled.", "这不是“确认”或“取消”，所以待确认的操作已撤销。"
 )
-_RAISED = Phrase(
+_EXCEPTION_HINT = Phrase(
     "An exception was raised in this turn. To see it: retinue trace {thread} --last 1",
     "本轮出现了异常。查看详情：retinue trace {thread} --last 1",
 )
@@ -50,14 +50,14 @@ class Answer:
     """Of this turn."""
 
 
-def check_message(text: str) -> None:
+def validate_message(text: str) -> None:
     if not text.strip():
         raise InputError('The message is empty. Say what you need, as in: retinue ask "Where is order 9527?"')
     if len(text) > (limit := Limits().max_message_chars):
         raise InputError(f"The message has {len(text):,} characters, and the limit is {limit:,}. Send it in parts.")
 
 
-def nothing_waits(thread: str) -> InputError:
+def no_pending_approval_error(thread: str) -> InputError:
     return InputError(f"Nothing waits for approval on thread {thread}. See: retinue trace {thread}")
 
 
@@ -65,9 +65,9 @@ class Conversation:
     def __init__(self, graph: ThreadGraph, thread: str, user: str | None) -> None:
         self.graph, self.thread = graph, thread
         self.config: RunnableConfig = {"configurable": {"thread_id": thread, "user_id": user}}
-        self.run: Callable[[Any], bool] = self._run_blocking
+        self.run_graph: Callable[[Any], bool] = self._run_blocking
         """Runs the graph on an input, and says whether any step ran."""
-        self._shown = self._waiting()
+        self._shown_approvals = self._pending_approvals()
 
     def finish_interrupted_turn(self) -> Answer | None:
         """Finish a turn that a crash cut short. One that ended in the model's error is left to the next message."""
@@ -77,33 +77,41 @@ class Conversation:
             return None
         # An approval may have been given just before the crash, so a waiting turn is run as well. If not, it waits on.
         # No step runs where the turn was another process's, which has finished it in the meantime.
-        ran = self.run(None)
-        return None if not ran or (self._shown and self._waiting() == self._shown) else self._answer()
+        ran = self.run_graph(None)
+        return (
+            None
+            if not ran or (self._shown_approvals and self._pending_approvals() == self._shown_approvals)
+            else self._build_answer()
+        )
 
     def say(self, text: str) -> Answer:
-        check_message(text)
-        decision = next((kind for kind, bare in _BARE_DECISIONS.items() if bare.fullmatch(text.strip())), None)
-        if self._waiting():
+        validate_message(text)
+        decision = next((kind for kind, pattern in _DECISION_PATTERNS.items() if pattern.fullmatch(text.strip())), None)
+        if self._pending_approvals():
             if decision:
                 return self.decide({"type": decision})
-            remark(_UNDECIDED.say(language_of(text)))
-        self.run({"messages": [{"role": "user", "content": text}]})
-        return self._show()
+            print_stderr(_APPROVAL_CANCELLED.say(language_of(text)))
+        self.run_graph({"messages": [{"role": "user", "content": text}]})
+        return self._present()
 
     def decide(self, decision: dict[str, Any]) -> Answer:
         """Settle what the person has seen. An approval that came up since is shown, not settled."""
-        if not (waiting := self._waiting()):
-            raise nothing_waits(self.thread)
-        seen = {key: {"decisions": [decision] * len(actions)} for key, actions in waiting.items() if key in self._shown}
+        if not (waiting := self._pending_approvals()):
+            raise no_pending_approval_error(self.thread)
+        seen = {
+            key: {"decisions": [decision] * len(actions)}
+            for key, actions in waiting.items()
+            if key in self._shown_approvals
+        }
         if seen:
-            self.run(Command(resume=seen))
-        return self._show()
+            self.run_graph(Command(resume=seen))
+        return self._present()
 
-    def take_up(self) -> Answer | None:
+    def reopen(self) -> Answer | None:
         """What a returning user must see first: an approval that waits, or the end of a turn that was cut short."""
         if finished := self.finish_interrupted_turn():
-            remark("The last turn was cut short, and is now finished.")
-        return self._show() if finished or self.waits() else None
+            print_stderr("The last turn was cut short, and is now finished.")
+        return self._present() if finished or self.has_pending_approval() else None
 
     def stop(self) -> list[str]:
         """Give up a turn that the person interrupted, and name the actions that it had started.
@@ -119,37 +127,37 @@ class Conversation:
         # Until the first step ends, the state still names the turn before, which has its reply.
         return [] if any(event.type == "reply" for event in events) else [event.data["tool"] for event in events]
 
-    def waits(self) -> bool:
-        return bool(self._waiting())
+    def has_pending_approval(self) -> bool:
+        return bool(self._pending_approvals())
 
     def language(self) -> Language:
         language: Language = self.graph.get_state(self.config).values["turn"]["language"]
         return language
 
-    def _run_blocking(self, given: Any) -> bool:
-        return bool(list(self.graph.stream(given, self.config, stream_mode="updates")))
+    def _run_blocking(self, graph_input: Any) -> bool:
+        return bool(list(self.graph.stream(graph_input, self.config, stream_mode="updates")))
 
     def _was_stopped(self, state: StateSnapshot) -> bool:
         stopped_at = self.graph.records.note(self.thread, _STOPPED_NOTE)
         return stopped_at is not None and stopped_at == state.config["configurable"].get("checkpoint_id")
 
-    def _waiting(self) -> dict[str, list[dict[str, Any]]]:
+    def _pending_approvals(self) -> dict[str, list[dict[str, Any]]]:
         state = self.graph.get_state(self.config)
         interrupts = () if self._was_stopped(state) else state.interrupts
         asked = {each.id: each.value for each in interrupts if isinstance(each.value, dict)}
         return {key: value["action_requests"] for key, value in asked.items() if "action_requests" in value}
 
-    def _show(self) -> Answer:
-        self._shown = self._waiting()
+    def _present(self) -> Answer:
+        self._shown_approvals = self._pending_approvals()
         turn = self.graph.get_state(self.config).values["turn"]
         if self.graph.records.events(self.thread, turn["id"], types=("error",)):
-            remark(_RAISED.say(turn["language"], thread=shlex.quote(self.thread)))
-        return self._answer()
+            print_stderr(_EXCEPTION_HINT.say(turn["language"], thread=shlex.quote(self.thread)))
+        return self._build_answer()
 
-    def _answer(self) -> Answer:
+    def _build_answer(self) -> Answer:
         state = self.graph.get_state(self.config).values
         events = self.graph.records.events(self.thread, state["turn"]["id"])
-        pending = [action for actions in self._waiting().values() for action in actions]
+        pending = [action for actions in self._pending_approvals().values() for action in actions]
         return Answer(
             self.thread,
             approval_prompt.as_text(pending, state["turn"]["language"]) if pending else str(state["messages"][-1].text),

@@ -15,8 +15,8 @@ from rich.progress import track
 from rich.table import Table
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.app_loader import DEFAULT_APP, graph_named, say_which_model
-from retinue.cli.output import show
+from retinue.cli.app_loader import DEFAULT_APP, load_graph, print_model
+from retinue.cli.output import print_stdout
 from retinue.nodes.spec.errors import InputError, one_line
 from retinue.nodes.text.plain_json import dumps
 
@@ -32,38 +32,38 @@ class Case:
     chosen: str | None = None
 
     @property
-    def is_right(self) -> bool:
+    def is_correct(self) -> bool:
         return self.chosen in self.accept if self.accept else self.chosen is None
 
     @property
     def expected(self) -> str:
         """Its row in the confusion table. Of several right answers, the one that was chosen."""
-        return (self.chosen if self.is_right else next(iter(self.accept), None)) or NONE
+        return (self.chosen if self.is_correct else next(iter(self.accept), None)) or NONE
 
 
 def run_evaluation(path: Path, app: str | None, as_json: bool) -> None:
     with redirect_stdout(sys.stderr):
-        graph = graph_named(app or DEFAULT_APP, None).copy({"checkpointer": None})
+        graph = load_graph(app or DEFAULT_APP, None).copy({"checkpointer": None})
         agents = [name for name, _ in graph.get_subgraphs()]
         cases = read_cases(path, agents)
-        say_which_model(app or DEFAULT_APP, graph)
+        print_model(app or DEFAULT_APP, graph)
         for case in track(cases, "Asking", console=Console(stderr=True)):
             case.chosen = first_choice(graph, case.text, agents)
-    misses = [case for case in cases if not case.is_right]
+    misses = [case for case in cases if not case.is_correct]
     right = len(cases) - len(misses)
     confusion: dict[str, Counter[str]] = {}
     for case in cases:
         confusion.setdefault(case.expected, Counter())[case.chosen or NONE] += 1
     if as_json:
         score = {"accuracy": right / len(cases), "right": right, "total": len(cases)}
-        show(dumps(score | {"confusion": confusion, "misses": [asdict(case) for case in misses]}))
+        print_stdout(dumps(score | {"confusion": confusion, "misses": [asdict(case) for case in misses]}))
         return
-    show(f"Accuracy: {right / len(cases):.3f} ({right} of {len(cases)})\n")
-    _show_confusion(confusion, [*agents, NONE])
-    show("\nMisses:" if misses else "\nNo misses.")
+    print_stdout(f"Accuracy: {right / len(cases):.3f} ({right} of {len(cases)})\n")
+    _print_confusion_matrix(confusion, [*agents, NONE])
+    print_stdout("\nMisses:" if misses else "\nNo misses.")
     for case in misses:
         wanted = " or ".join(case.accept) or NONE
-        show(f"  line {case.line}: {one_line(case.text, 100)}  →  {case.chosen or NONE}, not {wanted}")
+        print_stdout(f"  line {case.line}: {one_line(case.text, 100)}  →  {case.chosen or NONE}, not {wanted}")
 
 
 def first_choice(graph: ThreadGraph, text: str, agents: Collection[str]) -> str | None:
@@ -87,7 +87,7 @@ def read_cases(path: Path, agents: list[str]) -> list[Case]:
     # Not `splitlines`, which also breaks at separators that JSON allows inside a string.
     for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
         try:
-            cases += [_case(number, json.loads(line), agents)] if line.strip() else []
+            cases += [_parse_case(number, json.loads(line), agents)] if line.strip() else []
         except (ValueError, RecursionError) as error:
             cause = f"it is not valid JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
             raise InputError(f'{path}, line {number}: {cause}. Write {{"text": "…", "accept": ["name"]}}.') from None
@@ -96,7 +96,7 @@ def read_cases(path: Path, agents: list[str]) -> list[Case]:
     return cases
 
 
-def _case(number: int, record: Any, agents: list[str]) -> Case:
+def _parse_case(number: int, record: Any, agents: list[str]) -> Case:
     fields = {name.strip().lower(): value for name, value in record.items()} if isinstance(record, dict) else {}
     text, accept = fields.get("text"), fields.get("accept")
     if not isinstance(text, str) or not text.strip():
@@ -112,7 +112,7 @@ def _case(number: int, record: Any, agents: list[str]) -> Case:
     return Case(number, text, [name for name in names if name])
 
 
-def _show_confusion(confusion: dict[str, Counter[str]], names: list[str]) -> None:
+def _print_confusion_matrix(confusion: dict[str, Counter[str]], names: list[str]) -> None:
     table = Table("right ↓  chosen →", *names, box=None)
     for expected in (name for name in names if name in confusion):
         table.add_row(expected, *(str(confusion[expected][name] or "·") for name in names))

@@ -10,7 +10,7 @@ import typer
 
 from retinue.cli.commands import approve, ask, chat, check, demo, download, report, research, shop, threads, trace
 from retinue.cli.commands.eval import evaluate
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 from retinue.nodes.spec.errors import RetinueError, one_line
 
 app = typer.Typer(help="A supervisor that calls sub-agents as tools.", add_completion=False, rich_markup_mode=None)
@@ -32,7 +32,9 @@ app.add_typer(shop.group, name="shop")
 
 
 @app.callback()
-def options(debug: Annotated[bool, typer.Option("--debug", help="Log every call, and tracebacks.")] = False) -> None:
+def configure_logging(
+    debug: Annotated[bool, typer.Option("--debug", help="Log every call, and tracebacks.")] = False,
+) -> None:
     if debug:
         logging.basicConfig()
         logging.getLogger("retinue").setLevel(logging.INFO)
@@ -52,5 +54,5 @@ def main() -> None:
     except Exception as error:
         logging.getLogger("retinue").exception("Unexpected error")
         cause, status = f"{type(error).__name__}: {one_line(error)} (retinue --debug … shows where)", 1
-    remark(f"Error: {one_line(cause, 600)}")
+    print_stderr(f"Error: {one_line(cause, 600)}")
     sys.exit(status)

@@ -5,10 +5,10 @@ import sys
 from retinue.inert import inert
 
 
-def show(text: str = "") -> None:
+def print_stdout(text: str = "") -> None:
     print(inert(text), flush=True)
 
 
-def remark(text: str) -> None:
+def print_stderr(text: str) -> None:
     """Standard error, so that standard output holds only the answer."""
     print(inert(text), file=sys.stderr, flush=True)

@@ -6,16 +6,16 @@ from dataclasses import asdict
 from typing import Any
 
 from retinue.checkpoints.saver import open_checkpointer
-from retinue.cli.app_loader import DEFAULT_APP, graph_named, say_which_model
-from retinue.cli.conversation import Answer, Conversation, nothing_waits
-from retinue.cli.output import remark, show
-from retinue.cli.thread_store import unknown_thread
+from retinue.cli.app_loader import DEFAULT_APP, load_graph, print_model
+from retinue.cli.conversation import Answer, Conversation, no_pending_approval_error
+from retinue.cli.output import print_stderr, print_stdout
+from retinue.cli.thread_store import unknown_thread_error
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.thread_app import remember_app, remembered_app, remembered_options
 
-_APP_WITH = {"sources": "research", "files": "report"}
+_APP_FOR_OPTION = {"sources": "research", "files": "report"}
 
 
 def open_conversation(
@@ -25,29 +25,29 @@ def open_conversation(
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
     store = open_checkpointer(read_settings().threads)
     thread = thread or uuid.uuid4().hex[:8]
-    began_with = remembered_app(store, thread)
-    app = app or began_with or next((_APP_WITH[name] for name in options if name in _APP_WITH), DEFAULT_APP)
-    kept = remembered_options(store, thread) if app == began_with else {}
-    graph = graph_named(app, store, **(kept | options))
+    stored_app = remembered_app(store, thread)
+    app = app or stored_app or next((_APP_FOR_OPTION[name] for name in options if name in _APP_FOR_OPTION), DEFAULT_APP)
+    stored_options = remembered_options(store, thread) if app == stored_app else {}
+    graph = load_graph(app, store, **(stored_options | options))
     owner = graph.records.owner(thread)
     if as_owner:
         state = graph.get_state({"configurable": {"thread_id": thread}})
         if not state.tasks:
-            raise nothing_waits(thread) if state.created_at else unknown_thread(thread, app)
+            raise no_pending_approval_error(thread) if state.created_at else unknown_thread_error(thread, app)
         user = owner if user is None else user
     if owner not in (None, user):
         raise ThreadOwnerError(f"Thread {thread} belongs to another user. Pass its own --user, or use another thread.")
-    if began_with is None or (options and app == began_with):
-        remember_app(store, thread, app, kept | options)
-    say_which_model(app, graph)
+    if stored_app is None or (options and app == stored_app):
+        remember_app(store, thread, app, stored_options | options)
+    print_model(app, graph)
     return Conversation(graph, thread, user)
 
 
 def print_answer(answer: Answer, as_json: bool) -> None:
-    show(dumps(asdict(answer)) if as_json else answer.reply)
+    print_stdout(dumps(asdict(answer)) if as_json else answer.reply)
     if answer.pending and not as_json:
         thread = thread_flags(answer.thread, None)
-        remark(f"To settle it: retinue approve {thread}, or retinue reject {thread}")
+        print_stderr(f"To settle it: retinue approve {thread}, or retinue reject {thread}")
 
 
 def thread_flags(thread: str, user: str | None) -> str:

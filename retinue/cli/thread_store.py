@@ -10,14 +10,14 @@ from contextlib import redirect_stdout
 
 from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
-from retinue.cli.app_loader import graph_named
+from retinue.cli.app_loader import load_graph
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.errors import InputError
 from retinue.settings import read_settings
 from retinue.thread_app import remembered_app
 
 
-def unknown_thread(thread: str, app: str | None) -> InputError:
+def unknown_thread_error(thread: str, app: str | None) -> InputError:
     where = f" --app {shlex.quote(app)}" if app and ":" in app else ""
     return InputError(f"There is no thread {thread!r}. To see those that exist, run: retinue threads list{where}")
 
@@ -28,7 +28,7 @@ def open_store(app: str | None = None) -> ThreadStore:
     if app is None or app in APPLICATIONS:
         return store
     with redirect_stdout(sys.stderr):
-        own = graph_named(app, store).checkpointer
+        own = load_graph(app, store).checkpointer
     if not isinstance(own, ThreadStore):
         raise InputError(f"--app {app} keeps its threads in a {type(own).__name__}. This needs open_checkpointer().")
     return own
@@ -40,7 +40,7 @@ def find_store(thread: str, app: str | None) -> ThreadStore:
         return store
     if app is None and (remembered := remembered_app(store, thread)):
         return find_store(thread, remembered)
-    raise unknown_thread(thread, app)
+    raise unknown_thread_error(thread, app)
 
 
 def read_events(thread: str, app: str | None) -> list[Event]:
@@ -50,4 +50,4 @@ def read_events(thread: str, app: str | None) -> list[Event]:
     # An application with a checkpointer of its own leaves only its name in the command line's store.
     app = app or remembered_app(store, thread)
     with redirect_stdout(sys.stderr):
-        return (graph_named(app, store).records if app and ":" in app else store.retinue_records).events(thread)
+        return (load_graph(app, store).records if app and ":" in app else store.retinue_records).events(thread)

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from retinue.cli.options import AppOption, JsonOption, UserOption
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 
 PendingThreadOption = Annotated[str, typer.Option("--thread", help="The thread that waits.")]
 
@@ -37,6 +37,6 @@ def _send_decision(decision: dict[str, Any], app: str | None, thread: str, user:
         conversation = open_conversation(app, thread, user, {}, as_owner=True)
         finished = conversation.finish_interrupted_turn()
         if finished:
-            remark("The last turn was cut short, and is now finished. No decision was applied.")
+            print_stderr("The last turn was cut short, and is now finished. No decision was applied.")
         answer = finished or conversation.decide(decision)
     print_answer(answer, as_json)

@@ -4,7 +4,7 @@ import sys
 from contextlib import redirect_stdout
 
 from retinue.cli.options import AppOption, FilesOption, SourcesOption, ThreadOption, UserOption, app_options
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 
 
 def chat(
@@ -15,12 +15,12 @@ def chat(
     files: FilesOption = None,
 ) -> None:
     """Hold a conversation."""
-    from retinue.cli.repl.loop import Chat
+    from retinue.cli.repl.loop import ChatLoop
     from retinue.cli.session import open_conversation, thread_flags
 
     options = app_options(sources, files)
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the answers.
         conversation = open_conversation(app, thread, user, options)
-    Chat(conversation).hold()
+    ChatLoop(conversation).run()
     if thread is None and conversation.graph.get_state(conversation.config).created_at:
-        remark(f"To continue: retinue chat {thread_flags(conversation.thread, user)}")
+        print_stderr(f"To continue: retinue chat {thread_flags(conversation.thread, user)}")

@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from retinue.cli.commands.chat import chat
-from retinue.cli.output import show
+from retinue.cli.output import print_stdout
 
 CONVERSATIONS = [
     ["订单编号 9527 现在到哪里了？"],
@@ -24,10 +24,10 @@ def demo() -> None:
     """Play sample conversations on a scratch shop, then open the chat."""
     from retinue.applications import load
     from retinue.checkpoints.saver import open_checkpointer
-    from retinue.cli.app_loader import say_which_model
+    from retinue.cli.app_loader import print_model
     from retinue.cli.conversation import Conversation
 
-    say_which_model("support")
+    print_model("support")
     with (
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         open_checkpointer(Path(folder, "threads.db")) as store,
@@ -35,11 +35,11 @@ def demo() -> None:
         graph = load("support", checkpointer=store, shop=Path(folder, "shop.db"))
         for number, messages in enumerate(CONVERSATIONS, 1):
             conversation = Conversation(graph, f"demo-{number}", None)
-            show(f"\n── Conversation {number} ──")
+            print_stdout(f"\n── Conversation {number} ──")
             for message in messages:
-                show(f"> {message}")
+                print_stdout(f"> {message}")
                 answer = conversation.say(message)
-                show(f"[{', '.join(answer.agents) or 'no sub-agent'}]\n{answer.reply}")
+                print_stdout(f"[{', '.join(answer.agents) or 'no sub-agent'}]\n{answer.reply}")
     if sys.stdin.isatty() and sys.stdout.isatty():
-        show("\n── Your turn. The demo customer has orders 9526 to 9529. ──")
+        print_stdout("\n── Your turn. The demo customer has orders 9526 to 9529. ──")
         chat()

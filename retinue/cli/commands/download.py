@@ -1,6 +1,6 @@
 """`retinue download`: fetch the embedded model's files."""
 
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 
 
 def download() -> None:
@@ -8,4 +8,4 @@ def download() -> None:
     from retinue.embedded.files import model_folder
     from retinue.settings import read_settings
 
-    remark(f"The embedded model is in {model_folder(read_settings().retinue_embedded_model)}")
+    print_stderr(f"The embedded model is in {model_folder(read_settings().retinue_embedded_model)}")

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from retinue.cli.output import remark, show
+from retinue.cli.output import print_stderr, print_stdout
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.text.language import language_of
 
@@ -59,7 +59,7 @@ def report(
     if figures and (out or thread):
         raise InputError("--figures only prints JSON. Leave it out to write a report with --out or --thread.")
     reading: dict[str, Any] = {
-        "columns": _columns(column or []),
+        "columns": _parse_columns(column or []),
         "date_order": date_order,
         "decimal": decimal,
         "sheet": sheet,
@@ -72,23 +72,25 @@ def report(
             if figures:
                 table = ledger.tables[0]
                 used = {role: table.header[at].strip() for role, at in table.roles.items()}
-                show(as_json(figures_of(ledger), columns=used, notes=[note.say(language) for note in ledger.notes]))
+                print_stdout(
+                    as_json(figures_of(ledger), columns=used, notes=[note.say(language) for note in ledger.notes])
+                )
                 return
     except DataError as error:
         raise InputError(error.note.say(language)) from None
     paths = [str(file.absolute()) for file in files] if files else None
-    _write(sales, request, out, thread, {"files": paths, **reading})
+    _write_report(sales, request, out, thread, {"files": paths, **reading})
 
 
-def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, options: dict[str, Any]) -> None:
+def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | None, options: dict[str, Any]) -> None:
     """Run the pipeline on a thread that the supervised form then goes on with."""
     import shlex
     import uuid
 
     from retinue.apps.report import desk_for
     from retinue.checkpoints.saver import open_checkpointer
-    from retinue.cli.app_loader import say_which_model
-    from retinue.cli.conversation import check_message
+    from retinue.cli.app_loader import print_model
+    from retinue.cli.conversation import validate_message
     from retinue.graphs.report.document import Document
     from retinue.graphs.report.pipeline import report_pipeline
     from retinue.graphs.report.publishing import publish
@@ -97,21 +99,21 @@ def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, o
     from retinue.settings import read_settings
     from retinue.thread_app import remember_app, remembered_app
 
-    check_message(request)
+    validate_message(request)
     if thread == "":
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
     settings, thread = read_settings(), thread or uuid.uuid4().hex[:8]
     store, model = open_checkpointer(settings.threads), model_for(settings)
     if (app := remembered_app(store, thread)) not in (None, "report"):
         raise InputError(f"Thread {thread} belongs to the application {app}. Use another, or leave --thread out.")
-    say_which_model("report")
+    print_model("report")
     limits = Limits(subagent_timeout_seconds=settings.retinue_timeout_seconds)
     graph = report_pipeline(desk_for(settings, model, sales), limits, model=model, checkpointer=store)
     result = graph.invoke({"messages": [("user", request)]}, {"configurable": {"thread_id": thread}})["result"]
     remember_app(store, thread, "report", options)
     if result["status"] != "success":
         raise InputError(f"{result['message']} (retinue trace {shlex.quote(thread)})")
-    show(result["message"])
+    print_stdout(result["message"])
     if out:
         try:
             written = publish(Document.model_validate(result["data"]), out)
@@ -119,11 +121,11 @@ def _write(sales: "Sales", request: str, out: Path | None, thread: str | None, o
             raise InputError(
                 f"{error.filename or out} cannot be written: {error.strerror}. Choose another --out."
             ) from None
-        remark(f"Written: {', '.join(map(str, written))}")
-    remark(f'For follow-ups: retinue ask --thread {shlex.quote(thread)} "{_FOLLOW_UP[language_of(request)]}"')
+        print_stderr(f"Written: {', '.join(map(str, written))}")
+    print_stderr(f'For follow-ups: retinue ask --thread {shlex.quote(thread)} "{_FOLLOW_UP[language_of(request)]}"')
 
 
-def _columns(pairs: list[str]) -> dict[str, str]:
+def _parse_columns(pairs: list[str]) -> dict[str, str]:
     chosen = {}
     for pair in pairs:
         role, _, name = pair.partition("=")

@@ -10,7 +10,7 @@ from retinue.cli.options import (
     ThreadOption,
     UserOption,
 )
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 
 
 def research(
@@ -26,7 +26,7 @@ def research(
     as_json: JsonOption = False,
 ) -> None:
     """Answer a question from your documents, with sources and confidence."""
-    from retinue.cli.conversation import check_message
+    from retinue.cli.conversation import validate_message
     from retinue.nodes.spec.extras import needing
     from retinue.settings import read_settings
 
@@ -34,14 +34,14 @@ def research(
         from retinue.apps.research import folder_of, indexes_of
         from retinue.graphs.research.index import Index
 
-    check_message(question)
+    validate_message(question)
     if sources is None:
         if thread is None:
-            remark("Sources: the bundled sample, which is fictional. For your own, pass --sources DIR.")
+            print_stderr("Sources: the bundled sample, which is fictional. For your own, pass --sources DIR.")
         send_message(question, "research", thread, user, as_json)
         return
     folder = folder_of(sources)
     # Before the turn, since reading a large folder would use up a sub-agent's time.
     if read := Index(folder, indexes_of(read_settings())).refresh():
-        remark(f"Files indexed: {len(read):,}")
+        print_stderr(f"Files indexed: {len(read):,}")
     send_message(question, "research", thread, user, as_json, sources=str(folder))

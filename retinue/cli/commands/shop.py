@@ -8,7 +8,7 @@ import typer
 from retinue.cli.options import (
     JsonOption,
 )
-from retinue.cli.output import remark, show
+from retinue.cli.output import print_stderr, print_stdout
 from retinue.nodes.spec.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,9 +25,11 @@ def import_shop(
     from retinue.graphs.support.shop_file import read_shop
 
     data = read_shop(file)
-    if not _shop().fill(data, replace=replace):
+    if not _open_shop().fill(data, replace=replace):
         raise InputError("The shop already holds data, so nothing was imported. To replace it, add --replace.")
-    show(f"Imported {len(data.products):,} products, {len(data.users):,} users and {len(data.orders):,} orders.")
+    print_stdout(
+        f"Imported {len(data.products):,} products, {len(data.users):,} users and {len(data.orders):,} orders."
+    )
 
 
 @group.command("tickets")
@@ -35,11 +37,11 @@ def list_tickets(as_json: JsonOption = False) -> None:
     """List complaints and hand-overs, oldest first."""
     from retinue.nodes.text.plain_json import dumps
 
-    found = _shop().tickets()
+    found = _open_shop().tickets()
     if as_json:
-        show(dumps(found))
+        print_stdout(dumps(found))
     elif not found:
-        remark("There are no tickets.")
+        print_stderr("There are no tickets.")
     else:
         for ticket in found:
             facts = [
@@ -52,16 +54,16 @@ def list_tickets(as_json: JsonOption = False) -> None:
                 f"thread {ticket.thread_id}",
                 *(["WAITS FOR A PERSON"] if ticket.needs_person else []),
             ]
-            show(f"{' '.join(', '.join(facts).split())}\n    {ticket.summary}")
+            print_stdout(f"{' '.join(', '.join(facts).split())}\n    {ticket.summary}")
 
 
 @group.command("export")
 def export_shop() -> None:
     """Print the shop's products, users and orders as JSON."""
-    show(_shop().export().model_dump_json(indent=2, exclude_defaults=True))
+    print_stdout(_open_shop().export().model_dump_json(indent=2, exclude_defaults=True))
 
 
-def _shop() -> "Shop":
+def _open_shop() -> "Shop":
     from retinue.graphs.support.shop import Shop
     from retinue.settings import read_settings
 

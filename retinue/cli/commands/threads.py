@@ -12,11 +12,11 @@ from retinue.cli.options import (
     JsonOption,
     ThreadArgument,
 )
-from retinue.cli.output import remark, show
+from retinue.cli.output import print_stderr, print_stdout
 from retinue.inert import inert_line
 from retinue.nodes.spec.errors import InputError
 
-_SECONDS_IN = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
+_SECONDS_PER_UNIT = {"s": 1, "m": 60, "h": 3600, "d": 86_400, "w": 7 * 86_400}
 _AGE = re.compile(r"(\d+(?:\.\d+)?)\s*(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?|w|weeks?)?")
 
 group = typer.Typer(help="Look after stored threads.", rich_markup_mode=None)
@@ -30,12 +30,12 @@ def list_threads(app: AppOption = None, as_json: JsonOption = False) -> None:
 
     threads = open_store(app).threads()
     if as_json:
-        show(dumps([asdict(thread) for thread in threads]))
+        print_stdout(dumps([asdict(thread) for thread in threads]))
     elif not threads:
-        remark("There are no threads." + ("" if app else " For a graph with its own checkpointer, add --app."))
+        print_stderr("There are no threads." + ("" if app else " For a graph with its own checkpointer, add --app."))
     else:
         for thread in threads:
-            show("  ".join(map(inert_line, (thread.id, _when(thread.updated), thread.owner or "-"))))
+            print_stdout("  ".join(map(inert_line, (thread.id, _format_time(thread.updated), thread.owner or "-"))))
 
 
 @group.command("export")
@@ -47,7 +47,7 @@ def export_thread(thread: Annotated[str | None, typer.Argument(metavar="[ID]")] 
     store = open_store(app) if thread is None else find_store(thread, app)
     for each in [info.id for info in store.threads()] if thread is None else [thread]:
         for event in store.retinue_records.events(each):
-            show(dumps({"thread": each, **asdict(event)}))
+            print_stdout(dumps({"thread": each, **asdict(event)}))
 
 
 @group.command("delete")
@@ -56,7 +56,7 @@ def delete_thread(thread: ThreadArgument, app: AppOption = None) -> None:
     from retinue.cli.thread_store import find_store
 
     find_store(thread, app).delete_thread(thread)
-    show(f"Deleted thread {thread}.")
+    print_stdout(f"Deleted thread {thread}.")
 
 
 @group.command("prune")
@@ -69,9 +69,9 @@ def prune_threads(
 
     if not (age := _AGE.fullmatch(older_than.strip().lower())):
         raise InputError(f"--older-than {older_than!r} is no age. Write a number and a unit, such as 30d, 12h or 2w.")
-    deleted = open_store(app).delete_idle_threads(float(age[1]) * _SECONDS_IN[(age[2] or "d")[0]])
-    show(f"Deleted {len(deleted)} thread{'' if len(deleted) == 1 else 's'}.")
+    deleted = open_store(app).delete_idle_threads(float(age[1]) * _SECONDS_PER_UNIT[(age[2] or "d")[0]])
+    print_stdout(f"Deleted {len(deleted)} thread{'' if len(deleted) == 1 else 's'}.")
 
 
-def _when(time: float) -> str:
+def _format_time(time: float) -> str:
     return datetime.fromtimestamp(time).strftime("%Y-%m-%d %H:%M:%S")

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from retinue.cli.options import AppOption, ThreadArgument
-from retinue.cli.output import show
+from retinue.cli.output import print_stdout
 from retinue.nodes.spec.errors import InputError
 
 
@@ -20,20 +20,20 @@ def trace(
     """Show a thread as a tree: who called whom, with what, and at what cost."""
     from rich.console import Console
 
-    from retinue.cli.thread_store import read_events, unknown_thread
+    from retinue.cli.thread_store import read_events, unknown_thread_error
     from retinue.trace.page import page
     from retinue.trace.terminal import plain_lines, print_tree
     from retinue.trace.tree import turns_of
 
     turns = turns_of(read_events(thread, app), last)
     if not turns:
-        raise unknown_thread(thread, app)
+        raise unknown_thread_error(thread, app)
     if html:
         _write_page(html, page(thread, turns))
     elif sys.stdout.isatty():
         print_tree(turns, Console())
     else:
-        show("\n".join(plain_lines(turns)))
+        print_stdout("\n".join(plain_lines(turns)))
 
 
 def _write_page(path: Path, html: str) -> None:
@@ -41,4 +41,4 @@ def _write_page(path: Path, html: str) -> None:
         path.write_text(html, encoding="utf-8")
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}). Name a file in a folder that exists.") from None
-    show(f"Wrote {path}")
+    print_stdout(f"Wrote {path}")

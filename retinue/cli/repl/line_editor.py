@@ -7,19 +7,19 @@ from prompt_toolkit.history import FileHistory
 from prompt_toolkit.output import create_output
 
 from retinue.checkpoints.files import create_private
-from retinue.cli.output import remark
+from retinue.cli.output import print_stderr
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.text.plain_json import encodable
 
-HOW_TO_LEAVE = "Type exit, or Ctrl-D, to leave."
+EXIT_HINT = "Type exit, or Ctrl-D, to leave."
 
 
-class _History(FileHistory):
+class _EncodableHistory(FileHistory):
     def store_string(self, string: str) -> None:
         super().store_string(encodable(string))  # A terminal may send bytes that are no UTF-8.
 
 
-class Keyboard:
+class LineEditor:
     def __init__(self, history: Path) -> None:
         try:
             create_private(history)
@@ -27,7 +27,9 @@ class Keyboard:
             raise InputError(
                 f"{history} cannot be made ({error.strerror}). Set RETINUE_HOME to another folder."
             ) from None
-        self._session = PromptSession[str](history=_History(history), output=create_output(always_prefer_tty=True))
+        self._session = PromptSession[str](
+            history=_EncodableHistory(history), output=create_output(always_prefer_tty=True)
+        )
 
     def read(self, prompt: str) -> str:
         """Ctrl-C only drops the line, so that one too many, meant for a turn, does not end the chat."""
@@ -35,4 +37,4 @@ class Keyboard:
             try:
                 return self._session.prompt([("bold", prompt)], handle_sigint=False)
             except KeyboardInterrupt:
-                remark(HOW_TO_LEAVE)
+                print_stderr(EXIT_HINT)

@@ -8,88 +8,94 @@ from rich.console import Console
 
 from retinue.cli import approval_prompt
 from retinue.cli.conversation import Answer, Conversation
-from retinue.cli.output import remark, show
-from retinue.cli.repl.line_editor import HOW_TO_LEAVE, Keyboard
-from retinue.cli.repl.markdown import rendered
-from retinue.cli.repl.progress import Working
-from retinue.cli.repl.turn_runner import TurnLoop, TurnStoppedError
+from retinue.cli.output import print_stderr, print_stdout
+from retinue.cli.repl.line_editor import EXIT_HINT, LineEditor
+from retinue.cli.repl.markdown import render_markdown
+from retinue.cli.repl.progress import ProgressDisplay
+from retinue.cli.repl.turn_runner import TurnRunner, TurnStoppedError
 from retinue.nodes.spec.errors import InputError, ModelError, ThreadBusyError
 from retinue.nodes.text.language import Language, language_of
 from retinue.nodes.text.phrases import Phrase
 from retinue.settings import read_settings
 
-_LEAVING = {"exit", "quit", "/exit", "/quit", "退出"}
+_EXIT_WORDS = {"exit", "quit", "/exit", "/quit", "退出"}
 _STOPPED = Phrase("Stopped. The thread is intact.", "已停止，对话记录完好。")
-_HAD_STARTED = Phrase(
+_ALREADY_STARTED = Phrase(
     "{name} had already started, and may have taken effect.", "{name} 此前已经开始执行，可能已经生效。"
 )
 
 
-class Chat:
+class ChatLoop:
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._language: Language = "en"
-        self._waits = False
-        self._keyboard = Keyboard(read_settings().retinue_home.expanduser() / "history") if sys.stdin.isatty() else None
-        self._loop = TurnLoop(ignore_between_turns=self._keyboard is not None)
-        conversation.run = self._run
+        self._awaiting_approval = False
+        self._editor = LineEditor(read_settings().retinue_home.expanduser() / "history") if sys.stdin.isatty() else None
+        self._runner = TurnRunner(ignore_between_turns=self._editor is not None)
+        conversation.run_graph = self._run_graph
 
-    def hold(self) -> None:
-        remark(f"Thread {self._conversation.thread}. {HOW_TO_LEAVE}")
-        with self._loop.opened():
-            self._take_turn(None)
-            while (text := self._read()).strip().lower() not in _LEAVING:
+    def run(self) -> None:
+        print_stderr(f"Thread {self._conversation.thread}. {EXIT_HINT}")
+        with self._runner.handling_ctrl_c():
+            self._run_turn(None)
+            while (text := self._read()).strip().lower() not in _EXIT_WORDS:
                 if text.strip():
                     self._language = language_of(text, self._language)
-                    self._take_turn(text)
+                    self._run_turn(text)
 
     def _read(self) -> str:
         try:
-            if self._keyboard is None:
+            if self._editor is None:
                 return input()
-            remark("")
-            return self._keyboard.read(f"{approval_prompt.QUESTION.say(self._language)} " if self._waits else "> ")
+            print_stderr("")
+            return self._editor.read(
+                f"{approval_prompt.QUESTION.say(self._language)} " if self._awaiting_approval else "> "
+            )
         except EOFError:
             return "exit"
 
-    def _take_turn(self, text: str | None) -> None:
+    def _run_turn(self, text: str | None) -> None:
         """With no text, take up what the thread has left open."""
         try:
             with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the answer.
-                answer = self._conversation.take_up() if text is None else self._conversation.say(text)
+                answer = self._conversation.reopen() if text is None else self._conversation.say(text)
             if answer:
-                self._show(answer)
+                self._print_answer(answer)
         except (TurnStoppedError, KeyboardInterrupt) as stop:
-            self._waits = False
-            started = [_HAD_STARTED.say(self._language, name=name) for name in self._conversation.stop()]
-            remark(" ".join([_STOPPED.say(self._language), *started]))
+            self._awaiting_approval = False
+            started = [_ALREADY_STARTED.say(self._language, name=name) for name in self._conversation.stop()]
+            print_stderr(" ".join([_STOPPED.say(self._language), *started]))
             # A pipe's next lines were written for a turn that ended.
-            if self._keyboard is None or isinstance(stop, KeyboardInterrupt):
+            if self._editor is None or isinstance(stop, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
         except (InputError, ModelError, ThreadBusyError) as error:
-            if self._keyboard is None:
+            if self._editor is None:
                 raise
-            remark(f"Error: {error}")
-            self._waits = self._conversation.waits()
+            print_stderr(f"Error: {error}")
+            self._awaiting_approval = self._conversation.has_pending_approval()
 
-    def _run(self, given: Any) -> bool:
-        with Working(self._language) as working:
-            return self._loop.run(self._stream(given, working))
+    def _run_graph(self, graph_input: Any) -> bool:
+        with ProgressDisplay(self._language) as progress:
+            return self._runner.run(self._stream(graph_input, progress))
 
-    async def _stream(self, given: Any, working: Working) -> bool:
+    async def _stream(self, graph_input: Any, progress: ProgressDisplay) -> bool:
         graph, ran = self._conversation.graph, False
-        async for mode, chunk in graph.astream(given, self._conversation.config, stream_mode=["custom", "updates"]):
+        async for mode, chunk in graph.astream(
+            graph_input, self._conversation.config, stream_mode=["custom", "updates"]
+        ):
             ran |= mode == "updates"
             if mode == "custom":
-                working.hear(chunk)
+                progress.update(chunk)
         return ran
 
-    def _show(self, answer: Answer) -> None:
-        self._language, self._waits = self._conversation.language(), bool(answer.pending)
-        if not (self._keyboard and sys.stdout.isatty()):
-            show(answer.reply)
+    def _print_answer(self, answer: Answer) -> None:
+        self._language, self._awaiting_approval = self._conversation.language(), bool(answer.pending)
+        if not (self._editor and sys.stdout.isatty()):
+            print_stdout(answer.reply)
             return
         console = Console()
         console.print(
-            approval_prompt.as_panel(answer.pending, self._language) if self._waits else rendered(answer.reply, console)
+            approval_prompt.as_panel(answer.pending, self._language)
+            if self._awaiting_approval
+            else render_markdown(answer.reply, console)
         )

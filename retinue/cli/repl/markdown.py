@@ -11,18 +11,18 @@ from rich.text import Text
 from retinue.inert import inert
 
 # Links stay as they are written, so their targets show. An entity or an autolink could spell a control character.
-_AS_WRITTEN = ["link", "image", "autolink", "reference", "entity"]
-_FIGURE = re.compile(r"\d+")
+_DISABLED_RULES = ["link", "image", "autolink", "reference", "entity"]
+_DIGITS = re.compile(r"\d+")
 
 
-def rendered(reply: str, console: Console) -> ConsoleRenderable:
+def render_markdown(reply: str, console: Console) -> ConsoleRenderable:
     """Markdown renumbers lists, reads 2*3*4 as 234 and cuts wide tables. A reply that it would alter is left plain."""
     text = inert(reply.replace("\r\n", "\n"))
     markdown = Markdown("", code_theme="ansi_dark")
-    markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").disable(_AS_WRITTEN).parse(text)
+    markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").disable(_DISABLED_RULES).parse(text)
     for token in (child for block in markdown.parsed for child in block.children or ()):
         if token.type == "softbreak":  # Tools put one fact on each line.
             token.type = "hardbreak"
     shown = "".join(segment.text for segment in console.render(markdown))
-    is_faithful = not Counter(_FIGURE.findall(text)) - Counter(_FIGURE.findall(shown))
+    is_faithful = not Counter(_DIGITS.findall(text)) - Counter(_DIGITS.findall(shown))
     return markdown if is_faithful and shown.strip() and shown.count("…") == text.count("…") else Text(text)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 T = TypeVar("T")
 
-SECONDS_TO_STOP = 2
+GRACE_SECONDS = 2
 """A turn that outlasts its Ctrl-C by this much is blocking the loop, and another Ctrl-C ends the program."""
 
 
@@ -17,7 +17,7 @@ class TurnStoppedError(Exception):
     """The person pressed Ctrl-C, and the turn has wound down."""
 
 
-class TurnLoop:
+class TurnRunner:
     """One loop for all turns, since a model's async client keeps its connections on the loop that opened them.
 
     It handles Ctrl-C itself. With asyncio's handling, a quick second press would break off the winding down.
@@ -30,13 +30,13 @@ class TurnLoop:
         self._stopped_at: float | None = None
 
     @contextmanager
-    def opened(self) -> Iterator[None]:
+    def handling_ctrl_c(self) -> Iterator[None]:
         with self._runner:
-            before = signal.signal(signal.SIGINT, self._on_ctrl_c)
+            previous = signal.signal(signal.SIGINT, self._on_ctrl_c)
             try:
                 yield
             finally:
-                signal.signal(signal.SIGINT, before)
+                signal.signal(signal.SIGINT, previous)
 
     def run(self, turn: Coroutine[Any, Any, T]) -> T:
         loop = self._runner.get_loop()
@@ -55,5 +55,5 @@ class TurnLoop:
         elif self._stopped_at is None:
             self._stopped_at = time.monotonic()
             self._turn.get_loop().call_soon_threadsafe(self._turn.cancel)
-        elif time.monotonic() - self._stopped_at > SECONDS_TO_STOP:
+        elif time.monotonic() - self._stopped_at > GRACE_SECONDS:
             raise KeyboardInterrupt

@@ -16,7 +16,7 @@ import pytest
 from rich.console import Console
 
 from retinue.cli.approval_prompt import as_panel, as_text
-from retinue.cli.repl.markdown import rendered
+from retinue.cli.repl.markdown import render_markdown
 from tests.kit.endpoint import completion, tool_call
 from tests.kit.till import ledger
 from tests.kit.traces import CONTROLS, HOSTILE
@@ -136,7 +136,7 @@ def test_a_pipeline_can_be_talked_to_and_approved(terminal, monkeypatch):
 
 
 def test_markdown_is_rendered_and_single_lines_stay_apart():
-    shown = drawn(lambda console: rendered("**Order** 9527\r\nshipped\n\n- one\n\n| a |\n|---|\n| b |", console))
+    shown = drawn(lambda console: render_markdown("**Order** 9527\r\nshipped\n\n- one\n\n| a |\n|---|\n| b |", console))
     assert [line.strip(" ─") for line in shown.splitlines() if line.strip(" ─")] == [
         "Order 9527",
         "shipped",
@@ -159,17 +159,19 @@ def test_markdown_is_rendered_and_single_lines_stay_apart():
     ],
 )
 def test_what_markdown_would_hide_link_or_alter_is_shown_as_written(reply):
-    assert [line.strip() for line in drawn(lambda console: rendered(reply, console)).splitlines()] == reply.split("\n")
+    assert [
+        line.strip() for line in drawn(lambda console: render_markdown(reply, console)).splitlines()
+    ] == reply.split("\n")
 
 
 def test_a_table_too_wide_for_the_screen_loses_nothing():
     reply = "| name | place |\n|---|---|\n| Wolfeschlegelsteinhausen | Llanfairpwllgwyngyll |"
-    assert "Wolfeschlegelsteinhausen" in drawn(lambda console: rendered(reply, console), width=30)
+    assert "Wolfeschlegelsteinhausen" in drawn(lambda console: render_markdown(reply, console), width=30)
 
 
 def test_hostile_text_reaches_the_screen_from_neither_a_reply_nor_an_approval():
     actions = [{"name": "pay", "args": {}, "description": f"{HOSTILE}\n2. Pay nothing"}]
     panel = drawn(lambda console: as_panel(actions, "en"))
-    assert not set(CONTROLS) & set(panel + drawn(lambda console: rendered(HOSTILE, console)))
+    assert not set(CONTROLS) & set(panel + drawn(lambda console: render_markdown(HOSTILE, console)))
     assert "[red]rich[/red]" in panel and re.findall(r"(?m)^│ (\d)\.", panel) == ["1"]
     assert len(as_text(actions, "zh").splitlines()) == 3

@@ -1,1 +1,1 @@
-"""The command line."""
+"""The command line. `main.py` is the entry point, `commands/` holds the commands, and the rest supports them."""

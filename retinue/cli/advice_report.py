@@ -1,4 +1,4 @@
-"""Gather the advice on an application, and lay it out."""
+"""The output of `retinue check`: a table of an application's agents, and the advice from `retinue.advice`."""
 
 import shutil
 import sys
@@ -27,6 +27,7 @@ MAX_WIDTH = 100
 
 
 def print_advice(app: str, as_json: bool) -> list[Advice]:
+    """Print the report, and return the advice so that `--strict` can set the exit status."""
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the advice.
         graph = load_graph(app, None) if ":" in app else load_graph(app, None, model=ScriptedModel())
     root, store = graph.builder.agent, _existing_store(graph)
@@ -52,7 +53,7 @@ def print_advice(app: str, as_json: bool) -> list[Advice]:
 
 
 def _existing_store(graph: ThreadGraph) -> ThreadStore | None:
-    """The graph's own, or the command line's. One that does not exist yet is not created."""
+    """The graph's own thread store, or else the default one. `None` if that has no file, to avoid creating it."""
     if isinstance(graph.checkpointer, ThreadStore):
         return graph.checkpointer
     settings = read_settings()
@@ -60,7 +61,11 @@ def _existing_store(graph: ThreadGraph) -> ThreadStore | None:
 
 
 def _recent_threads(app: str, store: ThreadStore) -> list[str]:
-    """The latest. A thread that was held from Python names no application, and counts where its agents' names fit."""
+    """The ids of the recent threads that may belong to `app`.
+
+    A thread started from Python has no application recorded, so it is included. The advice uses it only where the
+    names of its agents match.
+    """
     names = (None, app, app.replace(".py:", ":"), app.replace(":", ".py:"))
     latest = [thread.id for thread in store.threads()[:MAX_THREADS]]
     return [thread for thread in latest if remembered_app(store, thread) in names]

@@ -1,4 +1,4 @@
-"""Find the graph that `--app` names."""
+"""Load the graph that `--app` names, and tell the user which model it runs on."""
 
 import sys
 from importlib import import_module
@@ -19,7 +19,11 @@ DEFAULT_APP = "support"
 
 
 def load_graph(app: str, store: ThreadStore | None, **options: Any) -> ThreadGraph:
-    """A graph whose threads would end with the process is given the command line's store."""
+    """Load a built-in application by name, or a user's graph (or a function that builds it) by `module:attribute`.
+
+    A user's graph keeps its own checkpointer if that is persistent. Otherwise it gets `store`, so that a later command
+    can continue its threads.
+    """
     if app in APPLICATIONS:
         return load(app, checkpointer=store or False, **options)
     if ":" not in app:
@@ -48,12 +52,12 @@ def load_graph(app: str, store: ThreadStore | None, **options: Any) -> ThreadGra
 
 
 def print_model(app: str, graph: ThreadGraph | None = None) -> None:
-    """A ready application runs on the settings' model. One's own is asked, since it may not."""
+    """Name the model in use. A built-in application takes it from the settings, but a user's graph sets its own."""
     if ":" not in app:
         print_stderr(f"Model: {describe_model(read_settings())}")
         return
     model = graph.builder.agent.model if graph else None
-    kind = type(model).__name__  # By name, since importing the embedded model takes a second.
+    kind = type(model).__name__  # Compared by name, because importing EmbeddedModel takes a second.
     if kind == "EmbeddedModel":
         print_stderr(f"Model: embedded, which is no language model, as {app} sets")
     elif model is None:

@@ -1,4 +1,4 @@
-"""What a person reads before saying yes or no."""
+"""Format the actions that wait for the user's approval, as plain text or as a terminal panel."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,13 +17,17 @@ _HEADING = Phrase("This needs your approval:", "以下操作需要您确认：")
 
 
 def as_text(actions: Sequence[dict[str, Any]], language: Language) -> str:
-    # On one line each, so that text inside an argument cannot pose as another action.
+    # Each action is kept to one line, so that a newline in an argument cannot fake another action.
     listed = [f"- {' '.join(_describe(action).split())}" for action in actions]
     return "\n".join([_HEADING.say(language), *listed, QUESTION.say(language)])
 
 
 def as_panel(actions: Sequence[dict[str, Any]], language: Language) -> Panel:
-    """Never Markdown, which could hide a part. Only a real action has a number in the margin."""
+    """Draw the actions as a numbered list in a box.
+
+    The text is not rendered as Markdown, which could hide part of it. The numbers have a column of their own, so that
+    text in an argument cannot fake another action.
+    """
     listed = Table.grid(padding=(0, 1))
     listed.add_column(style="bold yellow")
     listed.add_column(overflow="fold")
@@ -34,7 +38,10 @@ def as_panel(actions: Sequence[dict[str, Any]], language: Language) -> Panel:
 
 
 def _describe(action: dict[str, Any]) -> str:
-    """An action with no preview is described by its call, whose JSON is laid out here an argument to a line."""
+    """The action's description, made readable.
+
+    An action without a preview is described by its name and JSON arguments. Those are split into one argument per line.
+    """
     description, call = str(action["description"]), f"{action['name']} {dumps(action['args'])}"
     if not description.startswith(call):
         return description

@@ -1,4 +1,4 @@
-"""One thread, as the person at the keyboard sees it."""
+"""Drive one thread for a user: send messages, decide on approvals, and recover from a crash or Ctrl-C."""
 
 import re
 import shlex
@@ -20,6 +20,7 @@ from retinue.nodes.text.language import Language, language_of
 from retinue.nodes.text.phrases import Phrase
 
 _STOPPED_NOTE = "stopped at"
+# These must match the whole message, so that "yes, but only one" approves nothing.
 _DECISION_PATTERNS = {
     "approve": re.compile(
         r"(?:y|yes|yes please|approve|confirm|确认|确定|批准|同意|是|是的)[\s.!。！]*", re.IGNORECASE
@@ -41,13 +42,16 @@ _EXCEPTION_HINT = Phrase(
 
 @dataclass(frozen=True)
 class Answer:
+    """The outcome of a turn. `--json` prints these fields."""
+
     thread: str
     reply: str
     agents: list[str]
     """The sub-agents called in this turn, once for each call."""
     pending: list[dict[str, Any]]
+    """The actions that wait for approval. If there are any, `reply` asks about them."""
     usage: Usage
-    """Of this turn."""
+    """The model usage of this turn alone."""
 
 
 def validate_message(text: str) -> None:
@@ -62,21 +66,26 @@ def no_pending_approval_error(thread: str) -> InputError:
 
 
 class Conversation:
+    """One user's thread on a graph. It tracks which approvals the user was shown, and decides only on those."""
+
     def __init__(self, graph: ThreadGraph, thread: str, user: str | None) -> None:
         self.graph, self.thread = graph, thread
         self.config: RunnableConfig = {"configurable": {"thread_id": thread, "user_id": user}}
         self.run_graph: Callable[[Any], bool] = self._run_blocking
-        """Runs the graph on an input, and says whether any step ran."""
+        """Runs the graph on an input and returns whether any step ran. The chat replaces it to show progress."""
         self._shown_approvals = self._pending_approvals()
 
     def finish_interrupted_turn(self) -> Answer | None:
-        """Finish a turn that a crash cut short. One that ended in the model's error is left to the next message."""
+        """Finish a turn that a crash cut short, and return its answer. `None` if there is nothing new to show.
+
+        A turn that failed with a model error, or that the user stopped, is not retried. The next message closes it.
+        """
         state = self.graph.get_state(self.config)
         failed = any(task.error and task.name == SUPERVISOR for task in state.tasks)
         if not state.tasks or failed or self._was_stopped(state):
             return None
-        # An approval may have been given just before the crash, so a waiting turn is run as well. If not, it waits on.
-        # No step runs where the turn was another process's, which has finished it in the meantime.
+        # A turn that waits for approval is run too, because the decision may have been stored just before the crash.
+        # Without a decision it pauses again. No step runs if another process has finished the turn in the meantime.
         ran = self.run_graph(None)
         return (
             None
@@ -85,6 +94,7 @@ class Conversation:
         )
 
     def say(self, text: str) -> Answer:
+        """Send a message. While an approval is pending, a plain yes or no decides it, and other text cancels it."""
         validate_message(text)
         decision = next((kind for kind, pattern in _DECISION_PATTERNS.items() if pattern.fullmatch(text.strip())), None)
         if self._pending_approvals():
@@ -95,7 +105,7 @@ class Conversation:
         return self._present()
 
     def decide(self, decision: dict[str, Any]) -> Answer:
-        """Settle what the person has seen. An approval that came up since is shown, not settled."""
+        """Apply a decision to the approvals that the user has seen. A newer one is shown instead of decided."""
         if not (waiting := self._pending_approvals()):
             raise no_pending_approval_error(self.thread)
         seen = {
@@ -108,15 +118,15 @@ class Conversation:
         return self._present()
 
     def reopen(self) -> Answer | None:
-        """What a returning user must see first: an approval that waits, or the end of a turn that was cut short."""
+        """Return what a user coming back must see first: a pending approval, or the answer to an interrupted turn."""
         if finished := self.finish_interrupted_turn():
             print_stderr("The last turn was cut short, and is now finished.")
         return self._present() if finished or self.has_pending_approval() else None
 
     def stop(self) -> list[str]:
-        """Give up a turn that the person interrupted, and name the actions that it had started.
+        """Abandon a turn after Ctrl-C, and return the names of the actions that it had already started.
 
-        Unlike a crashed turn, no later command resumes it or settles its approval. The next message closes it.
+        Unlike a crashed turn, no later command resumes it or decides on its approval. The next message closes it.
         """
         state = self.graph.get_state(self.config)
         if not state.tasks:
@@ -124,7 +134,7 @@ class Conversation:
         self.graph.records.write(self.thread, [], {_STOPPED_NOTE: state.config["configurable"]["checkpoint_id"]})
         turn = state.values.get("turn", {}).get("id", "")
         events = self.graph.records.events(self.thread, turn, types=("action", "reply"))
-        # Until the first step ends, the state still names the turn before, which has its reply.
+        # Until a turn's first step ends, the state still names the previous turn. A reply shows that this is the case.
         return [] if any(event.type == "reply" for event in events) else [event.data["tool"] for event in events]
 
     def has_pending_approval(self) -> bool:
@@ -142,12 +152,14 @@ class Conversation:
         return stopped_at is not None and stopped_at == state.config["configurable"].get("checkpoint_id")
 
     def _pending_approvals(self) -> dict[str, list[dict[str, Any]]]:
+        """The actions that wait for approval, by interrupt id. A stopped turn has none."""
         state = self.graph.get_state(self.config)
         interrupts = () if self._was_stopped(state) else state.interrupts
         asked = {each.id: each.value for each in interrupts if isinstance(each.value, dict)}
         return {key: value["action_requests"] for key, value in asked.items() if "action_requests" in value}
 
     def _present(self) -> Answer:
+        """Build the answer, mark its approvals as seen, and print a hint if the turn raised an exception."""
         self._shown_approvals = self._pending_approvals()
         turn = self.graph.get_state(self.config).values["turn"]
         if self.graph.records.events(self.thread, turn["id"], types=("error",)):

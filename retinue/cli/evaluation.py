@@ -1,4 +1,4 @@
-"""`eval`: how often the supervisor's first choice is right."""
+"""The work behind `retinue eval`: measure how often the supervisor routes a request to the right sub-agent."""
 
 import json
 import sys
@@ -26,6 +26,8 @@ NONE = "(none)"
 
 @dataclass
 class Case:
+    """A labelled request. `accept` lists the correct sub-agents, and is empty if none should be called."""
+
     line: int
     text: str
     accept: list[str]
@@ -37,7 +39,7 @@ class Case:
 
     @property
     def expected(self) -> str:
-        """Its row in the confusion table. Of several right answers, the one that was chosen."""
+        """The case's row in the confusion matrix: the chosen sub-agent if correct, or else the first accepted one."""
         return (self.chosen if self.is_correct else next(iter(self.accept), None)) or NONE
 
 
@@ -67,7 +69,10 @@ def run_evaluation(path: Path, app: str | None, as_json: bool) -> None:
 
 
 def first_choice(graph: ThreadGraph, text: str, agents: Collection[str]) -> str | None:
-    """The run stops before `tools`, so nothing is called. A plain tool counts as no sub-agent."""
+    """The first sub-agent that the supervisor picks for `text`, or `None`. Calls to plain tools are ignored.
+
+    The run stops before the `tools` node, so nothing is really called.
+    """
     last = graph.invoke({"messages": [{"role": "user", "content": text}]}, interrupt_before=["tools"])["messages"][-1]
     calls = last.tool_calls if isinstance(last, AIMessage) else []
     return next((call["name"] for call in calls if call["name"] in agents), None)

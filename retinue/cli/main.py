@@ -41,7 +41,8 @@ def configure_logging(
 
 
 def main() -> None:
-    gc.set_threshold(50_000)  # Importing LangGraph makes many objects and no garbage, and each collection walks them.
+    # Collect less often to start faster: importing LangGraph creates many objects, and almost none are garbage.
+    gc.set_threshold(50_000)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8")

@@ -1,4 +1,4 @@
-"""Writing to a terminal. Users', tools' and models' text stays text."""
+"""Print with control characters escaped, so that text from a user, tool or model cannot control the terminal."""
 
 import sys
 
@@ -6,9 +6,10 @@ from retinue.inert import inert
 
 
 def print_stdout(text: str = "") -> None:
+    """Print a command's result."""
     print(inert(text), flush=True)
 
 
 def print_stderr(text: str) -> None:
-    """Standard error, so that standard output holds only the answer."""
+    """Print a hint, status or error. It stays off standard output so that the result can be piped."""
     print(inert(text), file=sys.stderr, flush=True)

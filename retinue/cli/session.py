@@ -15,12 +15,20 @@ from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
 from retinue.thread_app import remember_app, remembered_app, remembered_options
 
+# Without --app, --sources or --file selects the application that takes it.
 _APP_FOR_OPTION = {"sources": "research", "files": "report"}
 
 
 def open_conversation(
     app: str | None, thread: str | None, user: str | None, options: dict[str, Any], *, as_owner: bool = False
 ) -> Conversation:
+    """Load the application and open a thread on it, or a new thread if `thread` is `None`.
+
+    Args:
+        app: The default is the application that the thread was started with.
+        options: Keyword arguments that build the application. The thread stores them, so they must be JSON values.
+        as_owner: For `approve` and `reject`. The thread must have an unfinished turn, and `user` defaults to its owner.
+    """
     if thread == "":
         raise InputError("The thread id is empty. Give one, or leave --thread out to start a new thread.")
     store = open_checkpointer(read_settings().threads)
@@ -51,5 +59,5 @@ def print_answer(answer: Answer, as_json: bool) -> None:
 
 
 def thread_flags(thread: str, user: str | None) -> str:
-    """The thread remembers its application and that one's options, so a later command needs only these."""
+    """The flags that continue a thread. `--app` is not needed, because the thread stores its application."""
     return shlex.join(["--thread", thread, *(["--user", user] if user else [])])

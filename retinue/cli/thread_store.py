@@ -23,7 +23,7 @@ def unknown_thread_error(thread: str, app: str | None) -> InputError:
 
 
 def open_store(app: str | None = None) -> ThreadStore:
-    """The application's own, or else the command line's."""
+    """The application's own store if it has one, or else the default store."""
     store = open_checkpointer(read_settings().threads)
     if app is None or app in APPLICATIONS:
         return store
@@ -35,6 +35,7 @@ def open_store(app: str | None = None) -> ThreadStore:
 
 
 def find_store(thread: str, app: str | None) -> ThreadStore:
+    """The store that holds `thread`. Without `app`, the application recorded for the thread is tried too."""
     store = open_store(app)
     if store.retinue_records.thread(thread) or store.get_tuple({"configurable": {"thread_id": thread}}):
         return store
@@ -44,10 +45,11 @@ def find_store(thread: str, app: str | None) -> ThreadStore:
 
 
 def read_events(thread: str, app: str | None) -> list[Event]:
+    """The thread's transcript, which is empty if the thread is unknown."""
     store = open_store()
     if app is None and (events := store.retinue_records.events(thread)):
         return events
-    # An application with a checkpointer of its own leaves only its name in the command line's store.
+    # An application with a checkpointer of its own leaves only its name in the default store.
     app = app or remembered_app(store, thread)
     with redirect_stdout(sys.stderr):
         return (load_graph(app, store).records if app and ":" in app else store.retinue_records).events(thread)

@@ -1,4 +1,4 @@
-"""`retinue check`."""
+"""`retinue check`: give advice on an application's design. The report is built in `cli/advice_report.py`."""
 
 from typing import Annotated
 

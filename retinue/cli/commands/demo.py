@@ -1,4 +1,4 @@
-"""Sample conversations, played for real on a scratch copy of the demo shop."""
+"""`retinue demo`: run sample conversations through the support application, on a temporary copy of the demo shop."""
 
 import sys
 from pathlib import Path

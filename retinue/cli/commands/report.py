@@ -1,4 +1,4 @@
-"""`retinue report`."""
+"""`retinue report`: write a sales report from spreadsheets."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -83,7 +83,7 @@ def report(
 
 
 def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | None, options: dict[str, Any]) -> None:
-    """Run the pipeline on a thread that the supervised form then goes on with."""
+    """Run the report pipeline on a stored thread, so that `retinue ask --thread` can answer follow-up questions."""
     import shlex
     import uuid
 

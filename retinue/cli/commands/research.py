@@ -1,4 +1,4 @@
-"""`retinue research`."""
+"""`retinue research`: answer a question from a folder of documents."""
 
 from typing import Annotated
 
@@ -41,7 +41,7 @@ def research(
         send_message(question, "research", thread, user, as_json)
         return
     folder = folder_of(sources)
-    # Before the turn, since reading a large folder would use up a sub-agent's time.
+    # Index before the turn starts, because reading a large folder could exceed a sub-agent's timeout.
     if read := Index(folder, indexes_of(read_settings())).refresh():
         print_stderr(f"Files indexed: {len(read):,}")
     send_message(question, "research", thread, user, as_json, sources=str(folder))

@@ -1,4 +1,4 @@
-"""Read messages at a terminal, with editing, pasting and a history that outlasts the run."""
+"""Read messages at a terminal, with editing, pasting and a history that is saved between runs."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ EXIT_HINT = "Type exit, or Ctrl-D, to leave."
 
 class _EncodableHistory(FileHistory):
     def store_string(self, string: str) -> None:
-        super().store_string(encodable(string))  # A terminal may send bytes that are no UTF-8.
+        super().store_string(encodable(string))  # A terminal may send bytes that are not valid UTF-8.
 
 
 class LineEditor:
@@ -32,7 +32,7 @@ class LineEditor:
         )
 
     def read(self, prompt: str) -> str:
-        """Ctrl-C only drops the line, so that one too many, meant for a turn, does not end the chat."""
+        """Read one message. Ctrl-C only clears the line, so an extra press meant to stop a turn does not exit."""
         while True:
             try:
                 return self._session.prompt([("bold", prompt)], handle_sigint=False)

@@ -1,4 +1,4 @@
-"""`chat`: a conversation at a terminal, or line by line from a pipe."""
+"""The chat's loop: read a message, run a turn, print the answer."""
 
 import sys
 from contextlib import redirect_stdout
@@ -26,6 +26,8 @@ _ALREADY_STARTED = Phrase(
 
 
 class ChatLoop:
+    """Reads from a line editor at a terminal, or line by line from a pipe. On a pipe, an error ends the chat."""
+
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
         self._language: Language = "en"
@@ -55,7 +57,7 @@ class ChatLoop:
             return "exit"
 
     def _run_turn(self, text: str | None) -> None:
-        """With no text, take up what the thread has left open."""
+        """Send `text` and print the answer. With `None`, show a pending approval or finish an interrupted turn."""
         try:
             with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the answer.
                 answer = self._conversation.reopen() if text is None else self._conversation.say(text)
@@ -65,7 +67,7 @@ class ChatLoop:
             self._awaiting_approval = False
             started = [_ALREADY_STARTED.say(self._language, name=name) for name in self._conversation.stop()]
             print_stderr(" ".join([_STOPPED.say(self._language), *started]))
-            # A pipe's next lines were written for a turn that ended.
+            # With piped input, exit: the remaining lines assume that this turn finished.
             if self._editor is None or isinstance(stop, KeyboardInterrupt):
                 raise KeyboardInterrupt from None
         except (InputError, ModelError, ThreadBusyError) as error:

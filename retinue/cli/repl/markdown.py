@@ -1,4 +1,4 @@
-"""A reply as Markdown on a terminal, with nothing in it hidden, linked or changed."""
+"""Render a reply as Markdown in the terminal, without hiding or changing any of its content."""
 
 import re
 from collections import Counter
@@ -10,18 +10,21 @@ from rich.text import Text
 
 from retinue.inert import inert
 
-# Links stay as they are written, so their targets show. An entity or an autolink could spell a control character.
+# Links are not rendered, so that their targets stay visible. An entity or autolink could encode a control character.
 _DISABLED_RULES = ["link", "image", "autolink", "reference", "entity"]
 _DIGITS = re.compile(r"\d+")
 
 
 def render_markdown(reply: str, console: Console) -> ConsoleRenderable:
-    """Markdown renumbers lists, reads 2*3*4 as 234 and cuts wide tables. A reply that it would alter is left plain."""
+    """Render the reply as Markdown, or as plain text if rendering would lose a number or truncate anything.
+
+    That can happen because Markdown renumbers lists, shows 2*3*4 as 234, and cuts the cells of wide tables.
+    """
     text = inert(reply.replace("\r\n", "\n"))
     markdown = Markdown("", code_theme="ansi_dark")
     markdown.parsed = MarkdownIt("commonmark", {"html": False}).enable("table").disable(_DISABLED_RULES).parse(text)
     for token in (child for block in markdown.parsed for child in block.children or ()):
-        if token.type == "softbreak":  # Tools put one fact on each line.
+        if token.type == "softbreak":  # Keep line breaks, because tools put one fact on each line.
             token.type = "hardbreak"
     shown = "".join(segment.text for segment in console.render(markdown))
     is_faithful = not Counter(_DIGITS.findall(text)) - Counter(_DIGITS.findall(shown))

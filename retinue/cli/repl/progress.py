@@ -38,7 +38,7 @@ class ProgressDisplay:
         self._live.stop()
 
     def update(self, event: Any) -> None:
-        """An application's tools may write anything to the same stream, so what is not known is passed over."""
+        """Apply one progress event. Unknown ones are ignored, because tools may write anything to the same stream."""
         match event:
             case {"event": "started", "agent": str(agent)} if not self._console.is_interactive:
                 print_stderr(inert_line(_WORKING.say(self._language, agent=agent)))

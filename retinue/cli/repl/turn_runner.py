@@ -1,4 +1,4 @@
-"""Run turns so that Ctrl-C stops one at once. Under `invoke` it would wait for the round's calls to end."""
+"""Run each turn as an asyncio task, so that Ctrl-C cancels it at once. `invoke` would wait for running tool calls."""
 
 import asyncio
 import signal
@@ -10,17 +10,17 @@ from typing import Any, TypeVar
 T = TypeVar("T")
 
 GRACE_SECONDS = 2
-"""A turn that outlasts its Ctrl-C by this much is blocking the loop, and another Ctrl-C ends the program."""
+"""How long a cancelled turn may take to stop. After that it is taken to be stuck, and another Ctrl-C exits."""
 
 
 class TurnStoppedError(Exception):
-    """The person pressed Ctrl-C, and the turn has wound down."""
+    """The user pressed Ctrl-C, and the turn has finished cancelling."""
 
 
 class TurnRunner:
-    """One loop for all turns, since a model's async client keeps its connections on the loop that opened them.
+    """Runs all turns on one event loop, because a model's async connections only work on the loop that opened them.
 
-    It handles Ctrl-C itself. With asyncio's handling, a quick second press would break off the winding down.
+    It installs its own Ctrl-C handler. With asyncio's, a quick second press would interrupt the turn's cleanup.
     """
 
     def __init__(self, *, ignore_between_turns: bool) -> None:

@@ -8,17 +8,17 @@ from typing import Annotated
 
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.addresses import split_address
-from retinue.graphs.support.arguments import GATHERING, Query, described, in_state, order_id, read_examples
+from retinue.graphs.support.arguments import GATHERING, Query, described, order_id, read_examples
 from retinue.graphs.support.change_rules import change_order_address, change_own_address, change_payment
 from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import modify_items
+from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.lookups import lookup_tools
-from retinue.nodes.keyless.hints import found_by
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
-_PENDING = in_state("pending")
+_PENDING = hints.from_order("pending")
 _ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")
 
 # Looked up and never taken by its form, which house numbers and postcodes share.
@@ -26,8 +26,8 @@ PendingOrder = Annotated[str | None, order_id(_PENDING)]
 Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _PENDING)]
 NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _PENDING)]
 Method = Annotated[str | None, described(None, _PENDING)]
-Part = Annotated[str | None, described(None, found_by("read_address"), coerce_numbers_to_str=True)]
-UserId = Annotated[str | None, described("The default is the signed-in customer.", found_by("read_address"))]
+Part = Annotated[str | None, described(None, hints.FROM_ADDRESS, coerce_numbers_to_str=True)]
+UserId = Annotated[str | None, described("The default is the signed-in customer.", hints.FROM_ADDRESS)]
 
 
 def read_address(query: Query) -> dict[str, str]:

@@ -9,12 +9,12 @@ from typing import Annotated
 
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support import matching
-from retinue.graphs.support.arguments import Problem, described, read_examples, said_as
+from retinue.graphs.support.arguments import Problem, described, read_examples
 from retinue.graphs.support.desk import Desk
+from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.records import Category, Ticket, Urgency
 from retinue.graphs.support.rules import tidy
 from retinue.graphs.support.wording import CATEGORIES, URGENCIES
-from retinue.nodes.keyless.hints import whole_message
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import action, examples
 from retinue.nodes.spec.result import Result
@@ -32,11 +32,9 @@ _HANDED_OVER = Phrase(
 )
 
 Summary = Annotated[
-    str, described("What happened and what the customer wants, with the order's number.", whole_message())
+    str, described("What happened and what the customer wants, with the order's number.", hints.WHOLE_MESSAGE)
 ]
-HowUrgent = Annotated[
-    Urgency, described("High for danger, lost money or a deadline.", said_as(low="urgency_low", high="urgency_high"))
-]
+HowUrgent = Annotated[Urgency, described("High for danger, lost money or a deadline.", hints.urgencies())]
 
 
 def file_ticket(

@@ -7,30 +7,21 @@ nothing: the rules are in `refund_rules` and `item_rules`, and it fails on a req
 from typing import Annotated
 
 from retinue.graphs.subagent import SubAgent
-from retinue.graphs.support.arguments import (
-    GATHERING,
-    ORDER_NUMBER,
-    OrderRequest,
-    described,
-    in_state,
-    order_id,
-    read_examples,
-    said_as,
-)
+from retinue.graphs.support.arguments import GATHERING, OrderRequest, described, order_id, read_examples
 from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import exchange_items, return_items
+from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
-from retinue.nodes.keyless.hints import meanings
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
-_DELIVERED = in_state("delivered")
+_DELIVERED = hints.from_order("delivered")
 
-ShippedOrder = Annotated[str | None, order_id(ORDER_NUMBER, in_state("shipped or delivered"))]
-PendingOrder = Annotated[str | None, order_id(ORDER_NUMBER, in_state("pending"))]
-DeliveredOrder = Annotated[str | None, order_id(ORDER_NUMBER, _DELIVERED)]
+ShippedOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, hints.from_order("shipped or delivered"))]
+PendingOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, hints.from_order("pending"))]
+DeliveredOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _DELIVERED)]
 Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _DELIVERED)]
 NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _DELIVERED)]
 Method = Annotated[str | None, described("The default is the method that paid for the order.", _DELIVERED)]
@@ -39,21 +30,10 @@ Reason = Annotated[
     described("Why the customer wants a refund, in their words.", {"examples": read_examples("refund_reasons")}),
 ]
 Received = Annotated[
-    bool | None,
-    described(
-        "Whether the goods have arrived, if the customer said.",
-        meanings({True: read_examples("goods_received"), False: read_examples("goods_not_received")}),
-    ),
+    bool | None, described("Whether the goods have arrived, if the customer said.", hints.goods_received())
 ]
 # Not a Literal, so that another reason is refused with the rule and in the customer's language.
-CancelReason = Annotated[
-    str | None,
-    described(
-        None,
-        {"enum": list(CANCEL_REASONS)},
-        said_as(**{"no longer needed": "no_longer_needed", "ordered by mistake": "ordered_by_mistake"}),
-    ),
-]
+CancelReason = Annotated[str | None, described(None, {"enum": list(CANCEL_REASONS)}, hints.cancel_reasons())]
 
 
 class RefundRequest(OrderRequest):

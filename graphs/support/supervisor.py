@@ -7,10 +7,10 @@ from langchain_core.language_models import BaseChatModel
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.supervisor import supervisor
 from retinue.graphs.support.aftersales_agent import aftersales_agent
-from retinue.graphs.support.arguments import read_examples
 from retinue.graphs.support.change_agent import change_agent
 from retinue.graphs.support.complaint_agent import complaint_agent
 from retinue.graphs.support.desk import Desk
+from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.logistics_agent import logistics_agent
 from retinue.graphs.support.order_agent import order_agent
 from retinue.graphs.support.order_system import OrderSystem
@@ -36,5 +36,5 @@ def support_desk(shop: OrderSystem, *, small_model: BaseChatModel | None = None,
         aftersales_agent(desk),
         *sign_in_tools(desk),
     ]
-    out_of_scope = read_examples("out_of_scope")
+    out_of_scope = hints.out_of_scope()
     return supervisor(tools, instructions=INSTRUCTIONS, grounding="always", out_of_scope=out_of_scope, **options)

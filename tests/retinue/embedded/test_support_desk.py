@@ -184,9 +184,12 @@ def test_on_a_real_shop_a_request_goes_on_after_signing_in(say, shop):
 def test_real_customers_messages_are_routed_right_and_none_is_an_example():
     cases = outside("routing/shop-queries.jsonl")
     assert json.loads(retinue("eval", cases, "--json"))["accuracy"] >= 0.88
-    folder = files("retinue.graphs.support") / "examples"
+    folders = [files(package) / "examples" for package in ("retinue.graphs.support", "retinue.graphs.support.keyless")]
     examples = {
-        line.lower().strip(" ?.!") for file in folder.iterdir() for line in file.read_text("utf-8").splitlines()
+        line.lower().strip(" ?.!")
+        for folder in folders
+        for file in folder.iterdir()
+        for line in file.read_text("utf-8").splitlines()
     }
     assert not examples & {json.loads(line)["text"].lower().strip(" ?.!") for line in cases.read_text().splitlines()}
 

@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from retinue.graphs.weather.kept import Kept, Topic
-from retinue.graphs.weather.mentions import LIKELY, Mention, mentions_in, named
+from retinue.graphs.weather.mentions import LIKELY, Mention, named
 from retinue.graphs.weather.open_meteo import DAYS, Forecast, OpenMeteo, OutageError, Place
 from retinue.graphs.weather.wishes import WEEKDAYS, Wishes, wishes_in
 from retinue.graphs.weather.wording import Wording
@@ -56,12 +56,13 @@ Words = Annotated[
 ]
 
 
-def weather_tool(service: OpenMeteo) -> Callable[..., Result]:
+def weather_tool(service: OpenMeteo, find_places: Callable[[str], list[Mention]]) -> Callable[..., Result]:
+    """`find_places` searches the request when the model has not picked out a city."""
+
     def get_weather(caller: Caller, city: City = "", request: Words = "") -> Result:
         """Use when the user asks about the weather or what to wear, or follows up with another style, day or city."""
-        # The embedded model cannot pick a name out, so it gives the whole message for both.
         is_picked_out = city.strip() and city != request
-        mentions = [named(city)] if is_picked_out else mentions_in(request[:CHARS_READ])
+        mentions = [named(city)] if is_picked_out else find_places(request[:CHARS_READ])
         return _answer(Kept(service, caller, time()), mentions, wishes_in(request[:CHARS_READ]))
 
     return get_weather

@@ -8,6 +8,8 @@ from typing import Any
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.supervisor import supervisor
 from retinue.graphs.weather.get_weather import weather_tool
+from retinue.graphs.weather.keyless.place_extraction import mentions_in
+from retinue.graphs.weather.keyless.routing import out_of_scope
 from retinue.graphs.weather.open_meteo import OpenMeteo
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
@@ -27,13 +29,15 @@ _WEATHER = re.compile(
 
 def weather_adviser(service: OpenMeteo, **options: Any) -> ThreadGraph:
     """`options` go to `supervisor`."""
-    tool = examples(*_lines("get_weather"))(weather_tool(service))
+    requests = (files(__package__) / "examples" / "get_weather.txt").read_text(encoding="utf-8").splitlines()
+    # The embedded model always relies on `mentions_in`. A language model reaches it only by naming no separate city.
+    tool = examples(*requests)(weather_tool(service, find_places=mentions_in))
     return supervisor(
         [tool],
         instructions=INSTRUCTIONS,
         grounding="always",
         checks=[_no_weather_without_a_forecast],
-        out_of_scope=_lines("out_of_scope"),
+        out_of_scope=out_of_scope(),
         **options,
     )
 
@@ -43,7 +47,3 @@ def _no_weather_without_a_forecast(text: str, results: Sequence[Result]) -> str 
     if results and results[-1].status != "success" and _WEATHER.search(text):
         return "get_weather gave no forecast. Say why, and describe no weather."
     return None
-
-
-def _lines(name: str) -> list[str]:
-    return (files(__package__) / "examples" / f"{name}.txt").read_text(encoding="utf-8").splitlines()

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retinue.graphs.weather.mentions import LIKELY, MOST_NAMES, mentions_in
+from retinue.graphs.weather.keyless.place_extraction import MOST_NAMES, mentions_in
+from retinue.graphs.weather.mentions import LIKELY
 from retinue.graphs.weather.wishes import Wishes, wishes_in
 
 

@@ -4,6 +4,7 @@ A plain function cannot turn any question into filters or a query. A model's own
 its answer shows the query.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 from langchain_core.tools import ToolException
@@ -11,10 +12,10 @@ from pydantic import BaseModel
 
 from retinue.graphs.report import layout, names, query
 from retinue.graphs.report.analysis import cut, days_of
-from retinue.graphs.report.desk import LIMITS, Desk, Request, answered, examples_of
+from retinue.graphs.report.desk import LIMITS, Request, Tool, answered, examples_of, with_ledger
 from retinue.graphs.report.document import markdown
 from retinue.graphs.report.findings import Findings, Question, Role
-from retinue.graphs.report.sales import Ledger
+from retinue.graphs.report.sales import Ledger, Sales
 from retinue.graphs.subagent import SubAgent
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result
@@ -33,16 +34,12 @@ class AnalysisRequest(BaseModel):
     request: Request
 
 
-def data_analyst(desk: Desk, *, for_report: bool = False) -> SubAgent:
-    """`for_report`: whatever the request says, its findings go into a report."""
-
-    def look_up_sales(request: str, caller: Caller) -> Result:
-        """Get the figures that the request asks for."""
-        return desk.look_up(request, caller, for_report=for_report)
+def analyst_tools(sales: Sales, *, for_report: bool = False) -> list[Tool]:
+    """`for_report` leaves out the free query, whose rows cannot go into a report."""
 
     def describe_sales(caller: Caller) -> Any:
         """The days that the files cover, and the largest regions and products."""
-        result = desk.using(caller, lambda ledger: Result.success(data=_described(ledger)))
+        result = with_ledger(sales, caller, lambda ledger: Result.success(data=_described(ledger)))
         return result.data or result
 
     def sales_figures(question: Question, caller: Caller) -> Result:
@@ -50,9 +47,9 @@ def data_analyst(desk: Desk, *, for_report: bool = False) -> SubAgent:
 
         def work(ledger: Ledger) -> Result:
             named = {role: _spelled(ledger, role, phrases) for role, phrases in question.names.items() if phrases}
-            return answered(ledger, question.model_copy(update={"names": named}), caller, [])
+            return answered(ledger, question.model_copy(update={"names": named}), caller)
 
-        return desk.using(caller, work)
+        return with_ledger(sales, caller, work)
 
     def query_sales(sql: str, caller: Caller) -> Result:
         def work(ledger: Ledger) -> Result:
@@ -62,18 +59,21 @@ def data_analyst(desk: Desk, *, for_report: bool = False) -> SubAgent:
                 raise ToolException(str(error)) from None
             return Result.success(markdown(layout.table(rows, caller.language)), Findings(table=rows))
 
-        return desk.using(caller, work)
+        return with_ledger(sales, caller, work)
 
     query_sales.__doc__ = (
         f"Answer with one DuckDB SELECT on {query.TABLE}. amount is quantity × price, and negative for a cancellation. "
         "The user sees the rows, so name the columns in their language."
     )
-    writing = [describe_sales, sales_figures, *([] if for_report else [query_sales])]
+    return [describe_sales, sales_figures, *([] if for_report else [query_sales])]
+
+
+def data_analyst(tools: Sequence[Tool]) -> SubAgent:
     return SubAgent(
         name="data_analyst",
         description="Use for any figure from the sales files, and to get the figures for a report.",
         instructions=INSTRUCTIONS,
-        tools=[look_up_sales] if desk.likeness else writing,
+        tools=tools,
         input=AnalysisRequest,
         output=Findings,
         examples=examples_of("data_analyst"),

@@ -26,5 +26,5 @@ def lay_out(findings: Findings, commentary: Commentary, caller: Caller) -> Docum
 
 def report_pipeline(desk: Desk, limits: Limits | None = None, **options: Any) -> ThreadGraph:
     """`options` go to `pipeline`."""
-    steps = [data_analyst(desk, for_report=True), report_writer(desk), lay_out]
+    steps = [data_analyst(desk.pipeline_analyst_tools), report_writer(desk.writer_tools), lay_out]
     return pipeline(steps, limits=LIMITS.under(limits or Limits()), **options)

@@ -4,14 +4,14 @@ A plain function can only fill in sentences and follow fixed rules, which is wha
 model can weigh the findings, but only its figures are checked, not its reasoning.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from langchain_core.tools import ToolException
 from pydantic import BaseModel, Field
 
 from retinue.graphs.report import layout
-from retinue.graphs.report.desk import LIMITS, Desk, Request, examples_of
+from retinue.graphs.report.desk import LIMITS, Request, Tool, examples_of
 from retinue.graphs.report.document import markdown
 from retinue.graphs.report.findings import Analysis, Findings
 from retinue.graphs.report.layout import Commentary
@@ -42,32 +42,29 @@ class ReportRequest(BaseModel):
     findings: Findings | None = Field(default=None, json_schema_extra=result_of("data_analyst"))
 
 
-def report_writer(desk: Desk) -> SubAgent:
-    def word_report(caller: Caller) -> Result:
-        """Write the report from the findings."""
-        return _report(caller, lambda found: layout.commentary_on(found, caller.language))
+def write_report(summary: Sentences, actions: Sentences, caller: Caller) -> Result:
+    """Hand in the report's summary and suggested actions, as plain text."""
 
-    def write_report(summary: Sentences, actions: Sentences, caller: Caller) -> Result:
-        """Hand in the report's summary and suggested actions, as plain text."""
+    def checked(found: Analysis) -> Commentary:
+        by_code = layout.report(found, layout.commentary_on(found, caller.language), caller.language)
+        evidence = [found.model_dump_json(), markdown(by_code)]
+        for part, sentences in (("summary", summary), ("actions", actions)):
+            # The figure itself is not repeated, as a tool's words count as evidence.
+            if at := next((at for at, each in enumerate(sentences, 1) if ungrounded(each, evidence)), None):
+                raise ToolException(f"Item {at} of {part} has a figure that the findings do not. Copy theirs only.")
+        if caller.language == "zh" and not HAN.search("".join(summary)):
+            raise ToolException("The user wrote in Chinese. Write in Chinese.")
+        return Commentary(summary=summary, actions=actions)
 
-        def checked(found: Analysis) -> Commentary:
-            by_code = layout.report(found, layout.commentary_on(found, caller.language), caller.language)
-            evidence = [found.model_dump_json(), markdown(by_code)]
-            for part, sentences in (("summary", summary), ("actions", actions)):
-                # The figure itself is not repeated, as a tool's words count as evidence.
-                if at := next((at for at, each in enumerate(sentences, 1) if ungrounded(each, evidence)), None):
-                    raise ToolException(f"Item {at} of {part} has a figure that the findings do not. Copy theirs only.")
-            if caller.language == "zh" and not HAN.search("".join(summary)):
-                raise ToolException("The user wrote in Chinese. Write in Chinese.")
-            return Commentary(summary=summary, actions=actions)
+    return build_report(caller, checked)
 
-        return _report(caller, checked)
 
+def report_writer(tools: Sequence[Tool]) -> SubAgent:
     return SubAgent(
         name="report_writer",
         description="Use when the user wants a report, after data_analyst. It is handed that one's latest findings.",
         instructions=INSTRUCTIONS,
-        tools=[word_report if desk.likeness else write_report],
+        tools=tools,
         input=ReportRequest,
         output=Commentary,
         examples=examples_of("report_writer"),
@@ -76,7 +73,8 @@ def report_writer(desk: Desk) -> SubAgent:
     )
 
 
-def _report(caller: Caller, comment: Callable[[Analysis], Commentary]) -> Result:
+def build_report(caller: Caller, comment: Callable[[Analysis], Commentary]) -> Result:
+    """Lay out the findings that the writer was handed, with the commentary that `comment` gives on them."""
     findings = ReportRequest.model_validate(caller.arguments).findings
     if not findings or not findings.analysis:
         return Result.failed(NO_FINDINGS.say(caller.language))

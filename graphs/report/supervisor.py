@@ -2,13 +2,17 @@
 
 from typing import Any
 
+from langchain_core.language_models import BaseChatModel
+
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.graphs.report.data_analyst import data_analyst
-from retinue.graphs.report.desk import Desk, examples_of
-from retinue.graphs.report.report_writer import report_writer
+from retinue.graphs.report.data_analyst import analyst_tools, data_analyst
+from retinue.graphs.report.desk import Desk
+from retinue.graphs.report.keyless.name_matching import Similarity
+from retinue.graphs.report.keyless.tools import keyless_desk
+from retinue.graphs.report.report_writer import report_writer, write_report
+from retinue.graphs.report.sales import Sales
 from retinue.graphs.supervisor import supervisor
-from retinue.nodes.spec.caller import Caller
-from retinue.nodes.spec.result import Result
+from retinue.nodes.keyless.model import is_keyless
 
 INSTRUCTIONS = (
     "You answer questions about the user's sales files, which data_analyst already has. Give it each question whole, "
@@ -18,18 +22,19 @@ INSTRUCTIONS = (
 )
 
 
+def open_desk(sales: Sales, model: BaseChatModel, similarity: Similarity) -> Desk:
+    """Choose the tools for the model. Only the embedded model's tools call `similarity`."""
+    if is_keyless(model):
+        return keyless_desk(sales, similarity)
+    return Desk(analyst_tools(sales), analyst_tools(sales, for_report=True), [write_report])
+
+
 def report_team(desk: Desk, **options: Any) -> ThreadGraph:
     """`options` go to `supervisor`."""
-
-    def look_up(request: str, caller: Caller) -> Result:
-        """Look the words up in the sales."""
-        return desk.look_up(request, caller).model_copy(update={"data": None})
-
     return supervisor(
-        [data_analyst(desk), report_writer(desk)],
+        [data_analyst(desk.analyst_tools), report_writer(desk.writer_tools)],
         instructions=INSTRUCTIONS,
-        # A product's bare name resembles no example.
-        fallback=look_up if desk.likeness else None,
-        out_of_scope=examples_of("out_of_scope"),
+        fallback=desk.fallback,
+        out_of_scope=desk.out_of_scope,
         **options,
     )

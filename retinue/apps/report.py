@@ -5,12 +5,12 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.apps.likeness import likeness_for
+from retinue.apps.keyless import similarity_for
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.report.desk import Desk
 from retinue.graphs.report.reading import Reading
 from retinue.graphs.report.sales import Paths, Sales
-from retinue.graphs.report.supervisor import report_team
+from retinue.graphs.report.supervisor import open_desk, report_team
 from retinue.settings import Settings
 
 
@@ -32,4 +32,4 @@ def build(
 
 
 def desk_for(settings: Settings, model: BaseChatModel, sales: Sales) -> Desk:
-    return Desk(sales, likeness_for(settings, model))
+    return open_desk(sales, model, similarity_for(settings))

@@ -4,12 +4,12 @@ from hypothesis import strategies as st
 
 from retinue.graphs.report import layout
 from retinue.graphs.report.findings import analyse
+from retinue.graphs.report.keyless.request_parser import parse_request
 from retinue.graphs.report.problems import DataError
-from retinue.graphs.report.request import read_request
 
 
 def understood(ledger, text, earlier=None):
-    return read_request(text, ledger, lambda _, others: [0.0] * len(others), earlier)
+    return parse_request(text, ledger, lambda _, others: [0.0] * len(others), earlier)
 
 
 def days(first, last):

@@ -81,7 +81,7 @@ def with_digits(text: str) -> str:
 def unknown_words(text: str) -> list[str]:
     for pattern in (*TOPICS.values(), REPORT, LOWEST, UNITS, EXCLUDES):
         text = re.sub(pattern, " ", text)
-    english, chinese = _common_words()
+    english, chinese = _stop_words()
     words = [word for word in words_in(text) if word not in english]
     # Common characters are taken only from the ends, since a name may have one inside.
     trimmed = (re.sub(rf"^(?:{chinese})++|(?:{chinese})++$", "", word) if HAN.match(word) else word for word in words)
@@ -89,6 +89,6 @@ def unknown_words(text: str) -> list[str]:
 
 
 @cache
-def _common_words() -> tuple[set[str], str]:
-    words = files("retinue.graphs.report").joinpath("common_words.txt").read_text(encoding="utf-8").split()
+def _stop_words() -> tuple[set[str], str]:
+    words = files(__package__).joinpath("stop_words.txt").read_text(encoding="utf-8").split()
     return set(words), "|".join(sorted(filter(HAN.match, words), key=len, reverse=True))

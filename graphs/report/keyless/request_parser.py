@@ -1,17 +1,19 @@
-"""Read a message as a `Question`, for the embedded model. A word that is not understood is never silently dropped."""
+"""Parse a message into a `Question` with patterns. Words that may narrow it but are not understood are reported."""
 
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
 
-from retinue.graphs.report import names, vocabulary
+from retinue.graphs.report import names
 from retinue.graphs.report.analysis import TOP, cut, days_of
 from retinue.graphs.report.findings import LONGEST_RANKING, Question, Role, Topic
-from retinue.graphs.report.names import Likeness, plain, standing_alone
+from retinue.graphs.report.keyless import name_matching, vocabulary
+from retinue.graphs.report.keyless.date_parser import parse_dates
+from retinue.graphs.report.keyless.name_matching import Similarity, whole_word_pattern
+from retinue.graphs.report.names import plain
 from retinue.graphs.report.problems import DataError
 from retinue.graphs.report.sales import Ledger
-from retinue.graphs.report.when import read_days
 from retinue.nodes.text.phrases import Phrase
 
 CHARS_READ = 1_000
@@ -45,16 +47,16 @@ UNUSED = Phrase(
 
 
 @dataclass(frozen=True)
-class Understood:
+class ParsedRequest:
     question: Question
     unused: str
     """Words that may have been meant to narrow the question."""
 
 
-def read_request(
-    message: str, ledger: Ledger, likeness: Likeness, earlier: Question | None = None, *, for_report: bool = False
-) -> Understood:
-    """`earlier` is the thread's last question, which "And in France?" goes on from."""
+def parse_request(
+    message: str, ledger: Ledger, similarity: Similarity, earlier: Question | None = None, *, for_report: bool = False
+) -> ParsedRequest:
+    """`earlier` is the thread's previous question, which a follow-up such as "And in France?" builds on."""
     text = plain(message[:CHARS_READ])
     earlier = earlier if re.search(vocabulary.FOLLOWS_ON, text) else None
     named, text = _whole_names(ledger, text, lambda spelling: not spelling.isdigit())
@@ -64,31 +66,31 @@ def read_request(
     if re.search(vocabulary.NOT_IN_SALES, text) and not for_report:
         raise DataError(_BEYOND, help=_CAN_TELL)
     today = max(days_of(ledger), default=date.today())
-    days, text = read_days(vocabulary.with_digits(text), today, for_report=for_report, compares="change" in topics)
+    days, text = parse_dates(vocabulary.with_digits(text), today, for_report=for_report, compares="change" in topics)
     count = next((int(match[1] or match[2]) for match in re.finditer(vocabulary.COUNT, text)), TOP)
     numbered, text = _whole_names(ledger, re.sub(vocabulary.COUNT, " ", text), str.isdigit)
     named |= {role: [*named.get(role, []), *found] for role, found in numbered.items()}
     question = Question(names=named, count=min(max(count, 1), LONGEST_RANKING), **days)
     if for_report:
-        unused = _fill_for_report(question, message, text, ledger, likeness)
+        unused = _fill_for_report(question, message, text, ledger, similarity)
     else:
         question.topics = topics
-        unused = _fill(question, text, ledger, likeness, goes_on=bool(earlier))
+        unused = _fill(question, text, ledger, similarity, is_follow_up=bool(earlier))
     if excludes := re.search(vocabulary.EXCLUDES, text):
         if len(question.names) > 1:
             raise DataError(_EXCLUDES_WHICH, word=excludes[0])
         question.excluding, unused = list(question.names), unused if question.names else [excludes[0], *unused]
     if earlier and not (for_report and earlier.topics):
-        question = _going_on(question, earlier, has_days=bool(days))
-    return Understood(question if for_report else _focused(question), " ".join(unused[:MOST_UNKNOWN_WORDS]))
+        question = _merge_follow_up(question, earlier, has_days=bool(days))
+    return ParsedRequest(question if for_report else _adjust_topics(question), " ".join(unused[:MOST_UNKNOWN_WORDS]))
 
 
-def _fill(question: Question, text: str, ledger: Ledger, likeness: Likeness, *, goes_on: bool) -> list[str]:
-    """Returns the words that it could not use. Where they may be what the question is about, it raises instead."""
+def _fill(question: Question, text: str, ledger: Ledger, similarity: Similarity, *, is_follow_up: bool) -> list[str]:
+    """Set the names and the ranking, and return the unused words. Raise if those may be the question's subject."""
     unknown, topics = vocabulary.unknown_words(text), question.topics
     # With no sign that sales are meant, "the weather" is no WEATHER VANE.
-    is_about_sales = topics or goes_on or re.search(vocabulary.ASKS_FOR_FIGURES, text)
-    if unknown and is_about_sales and (near := _near_names(ledger, unknown, likeness)):
+    is_about_sales = topics or is_follow_up or re.search(vocabulary.ASKS_FOR_FIGURES, text)
+    if unknown and is_about_sales and (near := _near_names(ledger, unknown, similarity)):
         question.names, unknown = question.names | near, []
     if not is_about_sales and (unknown or question == Question()):
         raise DataError(_OFF_TOPIC, help=_CAN_TELL)
@@ -107,10 +109,10 @@ def _fill(question: Question, text: str, ledger: Ledger, likeness: Likeness, *, 
     return unknown
 
 
-def _fill_for_report(question: Question, message: str, text: str, ledger: Ledger, likeness: Likeness) -> list[str]:
-    """Its other words are mostly about its readers or its tone, so only a region or a proper name is looked for."""
+def _fill_for_report(question: Question, message: str, text: str, ledger: Ledger, similarity: Similarity) -> list[str]:
+    """Set the regions, and return the unused proper names. Other unknown words tend to be about readers or tone."""
     unknown = vocabulary.unknown_words(text)[:MOST_UNKNOWN_WORDS]
-    if regions := [name for word in unknown for name in names.meaning_the_same(ledger, "region", word, likeness)]:
+    if regions := [name for word in unknown for name in name_matching.synonyms_of(ledger, "region", word, similarity)]:
         question.names["region"] = [*question.names.get("region", []), *regions]
         return []
     return [word for word in unknown if re.search(rf"\b(for|in|on) {re.escape(word.capitalize())}\b", message)]
@@ -126,8 +128,8 @@ def _topics(text: str) -> list[Topic]:
 
 
 def _whole_names(ledger: Ledger, text: str, is_wanted: Callable[[str], bool]) -> tuple[dict[Role, list[str]], str]:
-    """The longest first. A name that is a common word or a small number needs a cue, as in "customer 12"."""
-    found = [(role, *each) for role in names.ROLES for each in names.spelled_in(ledger, role, text)]
+    """Take the exact names out of the text, longest first. A stop word or small number needs a cue: "customer 12"."""
+    found = [(role, *each) for role in name_matching.ROLES for each in name_matching.exact_matches(ledger, role, text)]
     named: dict[Role, list[str]] = {}
     taken: dict[str, Role] = {}
     for cued in (True, False):
@@ -135,7 +137,7 @@ def _whole_names(ledger: Ledger, text: str, is_wanted: Callable[[str], bool]) ->
             is_plain = not vocabulary.unknown_words(spelling) or (
                 spelling.isascii() and len(spelling) < 3 + spelling.isdigit()
             )
-            pattern = (vocabulary.CUES[role] if cued else "") + standing_alone(spelling)
+            pattern = (vocabulary.CUES[role] if cued else "") + whole_word_pattern(spelling)
             is_inside = any(spelling != other and spelling in other and other in text for _, _, other in found)
             if not is_wanted(spelling) or (is_plain and not cued) or (cued and is_inside):
                 continue
@@ -145,18 +147,19 @@ def _whole_names(ledger: Ledger, text: str, is_wanted: Callable[[str], bool]) ->
     return named, text
 
 
-def _near_names(ledger: Ledger, words: list[str], likeness: Likeness) -> dict[Role, list[str]]:
-    """What all the words name together."""
+def _near_names(ledger: Ledger, words: list[str], similarity: Similarity) -> dict[Role, list[str]]:
+    """The names that match all the words, by their parts or as translations of regions."""
     if len(words) > MOST_UNKNOWN_WORDS:
         return {}
     for role in ("region", "product", "customer"):
         if found := names.resembling(ledger, role, " ".join(words)):
             return {role: found}
-    regions = [names.meaning_the_same(ledger, "region", word, likeness) for word in words]
+    regions = [name_matching.synonyms_of(ledger, "region", word, similarity) for word in words]
     return {"region": [name for each in regions for name in each]} if all(regions) else {}
 
 
-def _going_on(question: Question, earlier: Question, *, has_days: bool) -> Question:
+def _merge_follow_up(question: Question, earlier: Question, *, has_days: bool) -> Question:
+    """Take from the earlier question whatever the follow-up leaves out."""
     kept = set() if has_days else {"period", "periods_back", "first_day", "last_day"}
     if not question.topics:
         kept |= {"topics", "trend_by", "count", "by", "lowest"} - question.model_dump(exclude_defaults=True).keys()
@@ -168,8 +171,8 @@ def _going_on(question: Question, earlier: Question, *, has_days: bool) -> Quest
     return question.model_copy(update={name: getattr(earlier, name) for name in kept} | merged)
 
 
-def _focused(question: Question) -> Question:
-    """One name is not ranked against itself, and several are set side by side."""
+def _adjust_topics(question: Question) -> Question:
+    """Drop a ranking that would have a single name in it, and add one where several names are to be compared."""
     topics = list(question.topics)
     for role, found in question.only.items():
         instead: list[Topic] = ["cancellations"] if question.by == "cancelled" else []

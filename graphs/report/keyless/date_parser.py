@@ -1,4 +1,4 @@
-"""The days that a message names, read against the days that the files cover."""
+"""Parse the dates and periods in a message, relative to the last day that the files cover."""
 
 import re
 from collections.abc import Callable
@@ -47,8 +47,8 @@ _WHICH_ORDER = Phrase(
 )
 
 
-def read_days(text: str, last: date, *, for_report: bool, compares: bool) -> tuple[dict[str, Any], str]:
-    """Fields of a `Question`, and the text without their words. `last` stands for today."""
+def parse_dates(text: str, last: date, *, for_report: bool, compares: bool) -> tuple[dict[str, Any], str]:
+    """Return the date fields of a `Question`, and the text with the dates taken out. `last` stands for today."""
     fields: dict[str, Any] = {}
     spans: list[Span] = []
 
@@ -135,7 +135,7 @@ def _slashed(match: re.Match[str], last: date) -> Span:
 
 
 def _span(parts: dict[str, str | None], last: date) -> Span:
-    """With no year, it is the latest such month."""
+    """The days of a matched date, month, quarter or year. Without a year, the most recent such month is meant."""
     named, quarter, day = parts.get("month"), parts.get("quarter"), parts.get("day")
     if named:
         month = int(named) if named.isdigit() else _MONTHS.index(named[:3]) + 1

@@ -5,7 +5,7 @@ claim with no figure is fair to its quote is the model's word.
 """
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field, model_validator
 
@@ -13,13 +13,14 @@ from retinue.graphs.research.claims import Cited, Comparison, Findings
 from retinue.graphs.research.confidence import rated
 from retinue.graphs.research.desk import CITING, LIMITS, Desk, Name, Request, examples_of
 from retinue.graphs.research.library import Library
-from retinue.graphs.research.question import MAX_COMPANIES
 from retinue.graphs.research.verification import verified
 from retinue.graphs.research.wording import Report
 from retinue.graphs.subagent import SubAgent
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import result_of
+
+MAX_COMPANIES = 6
 
 
 class ComparisonRequest(BaseModel):
@@ -31,13 +32,6 @@ class ComparisonRequest(BaseModel):
 
 def competitor_analyst(desk: Desk) -> SubAgent:
     library = desk.library
-
-    def quote_comparison(caller: Caller) -> Result:
-        """Quote what the sources say about the companies in the request."""
-        given = ComparisonRequest.model_validate(caller.arguments)
-        return desk.quote(
-            given.request, caller, lambda report: report.comparison, given.product, given.competitors, given.findings
-        )
 
     def report_comparison(caller: Caller, summary: Sequence[Cited] = (), risk_points: Sequence[Cited] = ()) -> Result:
         """Hand in the comparison. Set each claim's `about` to its competitor, and put that one's main point first."""
@@ -57,7 +51,11 @@ def competitor_analyst(desk: Desk) -> SubAgent:
             library.index.refresh()
             return self.model_copy(update=dict(_checked(library, self.summary, self.risk_points)))
 
-    writing = desk.writing(report_comparison, CheckedComparison)
+    return declare_competitor_analyst(**desk.agent_options(report_comparison, CheckedComparison))
+
+
+def declare_competitor_analyst(**options: Any) -> SubAgent:
+    """`options` are what depends on the model: the tools, the output and the checks."""
     return SubAgent(
         name="competitor_analyst",
         description="Use when the user names companies or brands: it compares their products, and finds their risks.",
@@ -65,7 +63,7 @@ def competitor_analyst(desk: Desk) -> SubAgent:
         input=ComparisonRequest,
         examples=examples_of("competitor_analyst"),
         limits=LIMITS,
-        **(writing if desk.writes else {"tools": [quote_comparison], "output": Comparison}),
+        **options,
     )
 
 

@@ -12,6 +12,8 @@ from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import YEAR, key, terms
 from retinue.nodes.grounding.figures import ONE, Figure, read_figures
 
+RATED = 60
+"""The most statements to pass to `rated`, which compares every pair of them."""
 SAME_STATEMENT = 0.6
 LARGE = 10_000 * ONE
 _CURRENCIES = {

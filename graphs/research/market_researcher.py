@@ -5,16 +5,15 @@ only the sources, so a figure that they all have wrong passes with high confiden
 """
 
 from collections.abc import Sequence
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, model_validator
 
 from retinue.graphs.research.claims import Cited, Claim, Evidence, Findings
-from retinue.graphs.research.confidence import rated
+from retinue.graphs.research.confidence import RATED, rated
 from retinue.graphs.research.desk import CITING, LIMITS, Desk, Name, Request, examples_of
 from retinue.graphs.research.library import Library
 from retinue.graphs.research.market_facts import MarketFacts, market_facts
-from retinue.graphs.research.quoting import RATED
 from retinue.graphs.research.verification import verified
 from retinue.graphs.research.wording import Report
 from retinue.graphs.subagent import SubAgent
@@ -28,10 +27,6 @@ class MarketRequest(BaseModel):
 
 def market_researcher(desk: Desk) -> SubAgent:
     library = desk.library
-
-    def quote_market(request: str, caller: Caller) -> Result:
-        """Quote what the sources say about the market in the request."""
-        return desk.quote(request, caller, lambda report: report.findings or Findings())
 
     def report_market(
         market: Name,
@@ -58,7 +53,11 @@ def market_researcher(desk: Desk) -> SubAgent:
             checked = _checked(library, self.market_size, self.growth_rate, self.key_trends, MarketFacts())
             return self.model_copy(update=dict(checked))
 
-    writing = desk.writing(report_market, CheckedFindings)
+    return declare_market_researcher(**desk.agent_options(report_market, CheckedFindings))
+
+
+def declare_market_researcher(**options: Any) -> SubAgent:
+    """`options` are what depends on the model: the tools, the output and the checks."""
     return SubAgent(
         name="market_researcher",
         description="Use for a market's size, growth and trends, and for other questions about a market as a whole.",
@@ -66,7 +65,7 @@ def market_researcher(desk: Desk) -> SubAgent:
         input=MarketRequest,
         examples=examples_of("market_researcher"),
         limits=LIMITS,
-        **(writing if desk.writes else {"tools": [quote_market], "output": Findings}),
+        **options,
     )
 
 

@@ -10,7 +10,9 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.research.competitor_analyst import competitor_analyst
 from retinue.graphs.research.desk import LIMITS, Desk
 from retinue.graphs.research.index import Index
-from retinue.graphs.research.library import Library, Likeness
+from retinue.graphs.research.keyless.agents import keyless_agents
+from retinue.graphs.research.keyless.market_names import Similarity
+from retinue.graphs.research.library import Library
 from retinue.graphs.research.market_researcher import market_researcher
 from retinue.graphs.research.own_search import OwnSearch, Search
 from retinue.graphs.subagent import SubAgent
@@ -39,32 +41,28 @@ class Team:
     instructions: str = INSTRUCTIONS
     limits: Limits = LIMITS
     """For a department head, whose result would be cut at the default length."""
+    fallback: SubAgent | None = None
+    """The sub-agent for requests that match no other."""
 
 
-def open_desk(
+def build_team(
     sources: Path,
     indexes: Path,
     model: BaseChatModel,
     search: Search | None = None,
-    likeness: Likeness | None = None,
-) -> Desk:
+    similarity: Similarity | None = None,
+) -> Team:
     """`indexes` is a folder for the index. Nothing is read or written before the first question."""
-    own = None if search is None else OwnSearch(search)
-    return Desk(Library(Index(sources, indexes), likeness), own, writes=not is_keyless(model))
-
-
-def team_at(desk: Desk) -> Team:
-    return Team([market_researcher(desk), competitor_analyst(desk)], [desk.fault_in] if desk.writes else [])
-
-
-def research_supervisor(desk: Desk, **options: Any) -> ThreadGraph:
-    """`options` go to `supervisor`."""
-    team = team_at(desk)
-    return supervisor(
-        team.agents,
-        instructions=team.instructions,
-        checks=team.checks,
+    desk = Desk(Library(Index(sources, indexes)), None if search is None else OwnSearch(search))
+    if is_keyless(model):
+        researcher, analyst = keyless_agents(desk, similarity)
         # A question made of unfamiliar names resembles no example, and must still be looked up.
-        fallback=None if desk.writes else team.agents[0],
-        **options,
+        return Team([researcher, analyst], checks=[], fallback=researcher)
+    return Team([market_researcher(desk), competitor_analyst(desk)], checks=[desk.fault_in])
+
+
+def research_supervisor(team: Team, **options: Any) -> ThreadGraph:
+    """`options` go to `supervisor`."""
+    return supervisor(
+        team.agents, instructions=team.instructions, checks=team.checks, fallback=team.fallback, **options
     )

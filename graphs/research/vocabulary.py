@@ -9,7 +9,7 @@ from importlib.resources import files
 @cache
 def cue(*kinds: str) -> re.Pattern[str]:
     """Matches any word of these kinds."""
-    return _any_of(entry for kind in kinds for entry in _sections()[kind])
+    return any_of(entry for kind in kinds for entry in read_sections()[kind])
 
 
 def regions_in(text: str) -> set[int]:
@@ -20,17 +20,18 @@ def regions_in(text: str) -> set[int]:
 
 @cache
 def _regions() -> list[re.Pattern[str]]:
-    return [_any_of([entry]) for entry in _sections()["regions"]]
+    return [any_of([entry]) for entry in read_sections()["regions"]]
 
 
 @cache
-def _sections() -> dict[str, list[str]]:
-    text = (files(__package__) / "vocabulary.txt").read_text(encoding="utf-8")
+def read_sections(package: str = __package__) -> dict[str, list[str]]:
+    """The entries of a package's `vocabulary.txt`, by kind."""
+    text = (files(package) / "vocabulary.txt").read_text(encoding="utf-8")
     parts = re.split(r"^\[([a-z ]+)\]$", text, flags=re.MULTILINE)[1:]
     return {kind: entries.split() for kind, entries in zip(parts[::2], parts[1::2], strict=True)}
 
 
-def _any_of(entries: Iterable[str]) -> re.Pattern[str]:
+def any_of(entries: Iterable[str]) -> re.Pattern[str]:
     def plain_length(entry: str) -> int:
         return len(re.sub(r"\(\?<?[!=].*?\)", "", entry))
 

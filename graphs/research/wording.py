@@ -14,8 +14,8 @@ from retinue.nodes.text.language import Language
 from retinue.nodes.text.phrases import Phrase
 
 LEVELS = {"high": Phrase("high", "高"), "medium": Phrase("medium", "中"), "low": Phrase("low", "低")}
-_SIZE, _GROWTH = Phrase("Market size", "市场规模"), Phrase("Growth", "增长率")
-_TRENDS, _RISKS = Phrase("Trends", "主要趋势"), Phrase("Risks", "风险点")
+SIZE, GROWTH = Phrase("Market size", "市场规模"), Phrase("Growth", "增长率")
+TRENDS, RISKS = Phrase("Trends", "主要趋势"), Phrase("Risks", "风险点")
 _SIDE_BY_SIDE = Phrase("Side by side", "对比")
 _FLAWS: dict[Flaw, Phrase] = {
     "unsupported": Phrase("not Markdown, text, HTML, PDF or DOCX", "不是 Markdown、文本、HTML、PDF 或 DOCX 文件"),
@@ -46,19 +46,14 @@ def citation(place: Place | Claim, language: Language) -> str:
 
 @dataclass
 class Report:
+    """An overview of a market and its companies. A subclass can add to it, or narrow it down."""
+
     language: Language
     flaws: dict[str, Flaw]
     market: str = ""
     findings: Findings | None = None
     companies: Sequence[str] = ()
     comparison: Comparison = field(default_factory=Comparison)
-    topics: dict[str, list[Claim]] = field(default_factory=dict)
-    """Other things that were asked about. One with no claims was not found."""
-    remarks: Sequence[str] = ()
-    parts: Sequence[str] | None = None
-    """Which of `size`, `growth`, `trend` and `risk` a narrow question asks for. All its answer is the conclusion."""
-    known: Sequence[str] = ()
-    """Companies that the sources speak of, though not of what was asked."""
 
     def markdown(self) -> str:
         self._shown: list[Claim] = []
@@ -72,22 +67,17 @@ class Report:
     @property
     def claims(self) -> list[Claim]:
         """Each once, though a sentence may give both the size and the growth."""
-        groups = [*(claims for _, claims in self._measures()), self.comparison.claims, *self.topics.values()]
+        groups = self._claim_groups()
         by_dispute = sorted((claim for group in groups for claim in group), key=lambda each: bool(each.disputed_by))
         return list({(each.text, each.file): each for each in by_dispute}.values())
 
-    def _asks_for(self, part: str) -> bool:
-        return self.parts is None or part in self.parts
+    def _claim_groups(self) -> list[list[Claim]]:
+        return [*(claims for _, claims in self._measures()), self.comparison.claims]
 
     def _measures(self) -> list[tuple[Phrase, list[Claim]]]:
         if not (found := self.findings):
             return []
-        parts = {
-            "size": (_SIZE, found.market_size),
-            "growth": (_GROWTH, found.growth_rate),
-            "trend": (_TRENDS, found.key_trends),
-        }
-        return [each for part, each in parts.items() if self._asks_for(part)]
+        return [(SIZE, found.market_size), (GROWTH, found.growth_rate), (TRENDS, found.key_trends)]
 
     def _say(self, english: str, chinese: str, **values: object) -> str:
         return Phrase(english, chinese).say(self.language, **values)
@@ -99,18 +89,21 @@ class Report:
         market = (
             self._say("The {name} market", "{name}市场", name=self._spaced(self.market).lstrip()) if self.market else ""
         )
-        names = self._listed(map(plain, self.companies) if self.companies or market else map(_heading, self.topics))
+        names = self._listed(self._subjects())
         return f"# {self._say(': ', '：').join(filter(None, [market, names]))}" if market or names else ""
+
+    def _subjects(self) -> Iterable[str]:
+        return map(plain, self.companies)
 
     def _section(self, heading: Phrase | str, text: str) -> str:
         return f"## {heading if isinstance(heading, str) else heading.say(self.language)}\n\n{text}" if text else ""
 
+    def _statement(self, claim: Claim) -> str:
+        return f"“{plain(claim.text)}”" if claim.text == claim.quote else plain(claim.text)
+
     def _line(self, claim: Claim, label: str = "") -> str:
         self._shown.append(claim)
-        line = f"“{plain(claim.text)}”" if claim.text == claim.quote else plain(claim.text)
-        if claim.about and any(claim in each for each in self.topics.values()):
-            line = f"{plain(claim.about)}{self._say(': ', '：')}{line}"
-        line = f"{line} {citation(claim, self.language)}"
+        line = f"{self._statement(claim)} {citation(claim, self.language)}"
         for places, note in (
             (claim.confirmed_by, Phrase("Confirmed by {others}.", "另有 {others} 印证。")),
             (claim.disputed_by, Phrase("**Disputed** by {others}.", "与 {others} **不一致**。")),
@@ -131,33 +124,25 @@ class Report:
         return [each for each in claims if not any((each.text, each.file) == (s.text, s.file) for s in self._shown)]
 
     def _conclusion(self) -> str:
-        lines = self._leads() if self.parts is None else self._everything()
-        opening = list(self.remarks)
+        lines, opening = self._leads(), self._opening()
         if not self.claims:
             opening.insert(0, self._say("The sources do not answer this.", "现有资料无法回答这个问题。"))
         elif not lines:
             opening.insert(0, self._say("The sources answer this only in part.", "现有资料只能回答其中一部分。"))
         return "\n\n".join(filter(None, [self._say(" ", "").join(opening), _bullets(lines)]))
 
-    def _everything(self) -> list[str]:
-        risks = [(about, self._on(about, self.comparison.risk_points)) for about in (*self.companies, "")]
-        groups = [*self._groups(), *((plain(about) or _RISKS.say(self.language), claims) for about, claims in risks)]
-        lines = []
-        for label, claims in groups:
-            if len(unseen := self._unseen(claims)) == 1:
-                lines.append(self._line(unseen[0], label))
-            elif unseen:
-                lines.append("\n  - ".join([f"**{label}**", *map(self._line, unseen)]))
-        return lines
+    def _opening(self) -> list[str]:
+        """Sentences that stand before the conclusion's points."""
+        return []
 
     def _leads(self) -> list[str]:
-        lines = [self._line(claim, _heading(topic)) for topic, claims in self.topics.items() for claim in claims[:1]]
+        lines = []
         size, growth = (self.findings.market_size, self.findings.growth_rate) if self.findings else ([], [])
         if size and growth and size[0].text == growth[0].text:
             lead = size[0].model_copy(update={"disputed_by": size[0].disputed_by or growth[0].disputed_by})
             lead.confirmed_by = [place for place in lead.confirmed_by if place not in lead.disputed_by]
             lines.append(self._lead(lead, self._say("Size and growth", "规模与增长"), [*size, *growth]))
-        for label, claims in ((_SIZE, size), (_GROWTH, growth)):
+        for label, claims in ((SIZE, size), (GROWTH, growth)):
             lines += [self._lead(claim, label.say(self.language), claims) for claim in self._unseen(claims[:1])]
         for about in (*self.companies, ""):
             name = plain(about) or _SIDE_BY_SIDE.say(self.language)
@@ -169,8 +154,7 @@ class Report:
 
     def _groups(self) -> list[tuple[str, list[Claim]]]:
         """All but the companies' risks, under their labels."""
-        groups = [(_heading(topic), claims) for topic, claims in self.topics.items()]
-        groups += [(label.say(self.language), claims) for label, claims in self._measures()]
+        groups = [(label.say(self.language), claims) for label, claims in self._measures()]
         for about in (*self.companies, ""):
             groups.append((plain(about) or _SIDE_BY_SIDE.say(self.language), self._on(about, self.comparison.summary)))
         return groups
@@ -178,20 +162,26 @@ class Report:
     def _details(self) -> list[str]:
         sections = [self._section(name, _bullets(map(self._line, self._unseen(each)))) for name, each in self._groups()]
         risks = [self._line(claim, plain(claim.about)) for claim in self._unseen(self.comparison.risk_points)]
-        return [*sections, self._section(_RISKS, _bullets(risks))]
+        return [*sections, self._section(RISKS, _bullets(risks))]
 
     def _missing(self) -> list[str]:
-        missing = [_heading(topic) for topic, claims in self.topics.items() if not claims]
-        missing += [label.say(self.language) for label, claims in self._measures() if not claims]
+        missing = [label.say(self.language) for label, claims in self._measures() if not claims]
         for company in self.companies:
             own = [
                 each for each in self.comparison.claims if each.about == company or names_company(each.quote, company)
             ]
-            if not own and company not in self.known:
+            if not own and not self._is_known(company):
                 missing.append(self._say("Anything on {name}", "有关{name}的任何信息", name=self._spaced(company)))
-            elif self._asks_for("risk") and not any(each in self.comparison.risk_points for each in own):
+            elif self._covers_risks() and not any(each in self.comparison.risk_points for each in own):
                 missing.append(self._say("Risks for {name}", "{name}的风险", name=self._spaced(company)).strip())
         return missing
+
+    def _is_known(self, company: str) -> bool:
+        """Whether the sources speak of a company on which the report has no claim."""
+        return False
+
+    def _covers_risks(self) -> bool:
+        return True
 
     def _spaced(self, name: str) -> str:
         """Chinese leaves a space beside Latin letters."""
@@ -220,10 +210,6 @@ class Report:
             return self._say("None: no passage supports an answer.", "无：没有可作依据的段落。")
         counts = {level: sum(claim.confidence == level for claim in claims) for level in LEVELS}
         return _TALLY.say(self.language, level=LEVELS[overall(claims)].say(self.language), **counts)
-
-
-def _heading(topic: str) -> str:
-    return plain(topic[:1].upper() + topic[1:] if topic.islower() else topic)
 
 
 def _bullets(lines: Iterable[str]) -> str:

@@ -42,15 +42,6 @@ def key(text: str) -> str:
     return "".join(tokens(text))
 
 
-def mentions(text: str, phrase: str) -> bool:
-    return _spaced(phrase) in _spaced(text)
-
-
-@lru_cache(maxsize=TEXTS_KEPT)
-def _spaced(text: str) -> str:
-    return f" {' '.join(tokens(text))} "
-
-
 @lru_cache(maxsize=TEXTS_KEPT)
 def terms(text: str) -> Sequence[str]:
     """The telling words of a text. Chinese has no spaces, so each pair of characters stands for a word."""

@@ -6,11 +6,10 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.apps.likeness import likeness_for
+from retinue.apps.keyless import similarity_for
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.graphs.research.desk import Desk
 from retinue.graphs.research.own_search import Search
-from retinue.graphs.research.supervisor import SAMPLE, Team, open_desk, research_supervisor, team_at
+from retinue.graphs.research.supervisor import SAMPLE, Team, build_team, research_supervisor
 from retinue.nodes.spec.errors import InputError
 from retinue.settings import Settings, read_settings
 
@@ -21,16 +20,16 @@ def build(
     settings: Settings, common: dict[str, Any], *, sources: Sources = None, search: Search | None = None
 ) -> ThreadGraph:
     options = {name: value for name, value in common.items() if name != "small_model"}  # Neither job is a simple one.
-    return research_supervisor(_desk(settings, common["model"], sources, search), **options)
+    return research_supervisor(_team(settings, common["model"], sources, search), **options)
 
 
 def research_team(model: BaseChatModel, sources: Sources = None, search: Search | None = None) -> Team:
     """The two sub-agents, for a supervisor or a department of one's own. `model` is the one that they will run on."""
-    return team_at(_desk(read_settings(), model, sources, search))
+    return _team(read_settings(), model, sources, search)
 
 
-def _desk(settings: Settings, model: BaseChatModel, sources: Sources, search: Search | None) -> Desk:
-    return open_desk(folder_of(sources), indexes_of(settings), model, search, likeness_for(settings, model))
+def _team(settings: Settings, model: BaseChatModel, sources: Sources, search: Search | None) -> Team:
+    return build_team(folder_of(sources), indexes_of(settings), model, search, similarity_for(settings))
 
 
 def folder_of(sources: Sources) -> Path:

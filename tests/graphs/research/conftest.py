@@ -4,7 +4,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
 from retinue.graphs.research.index import Index
-from retinue.graphs.research.supervisor import open_desk, research_supervisor
+from retinue.graphs.research.supervisor import build_team, research_supervisor
 from retinue.testing import ScriptedModel, call
 from tests.kit.turns import on, reply, says
 
@@ -49,8 +49,8 @@ def quoting(sources, tmp_path):
 
     def start(**options):
         model = PassingModel(_pass_on, repeat=True)
-        desk = open_desk(sources, tmp_path / "indexes", model, **options)
-        graph = research_supervisor(desk, model=model, checkpointer=InMemorySaver())
+        team = build_team(sources, tmp_path / "indexes", model, **options)
+        graph = research_supervisor(team, model=model, checkpointer=InMemorySaver())
         return lambda question: reply(graph.invoke(says(question), on()))
 
     return start

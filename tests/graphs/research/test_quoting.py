@@ -127,7 +127,7 @@ def test_a_chinese_question_is_answered_in_chinese(write, ask):
 
 def test_a_neighbouring_market_stands_in_only_under_its_own_name(write, quoting):
     write(BIKES)
-    ask = quoting(likeness=lambda text, names: [0.8 * (name == "e-bike") for name in names])
+    ask = quoting(similarity=lambda text, names: [0.8 * (name == "e-bike") for name in names])
     answer = ask("How big is the pedelec market?")
     assert answer.startswith("# The e-bike market") and "no figures under the name “pedelec”" in answer
 

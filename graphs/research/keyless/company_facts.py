@@ -5,20 +5,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from retinue.graphs.research.claims import Evidence
+from retinue.graphs.research.keyless.question_parser import Question
+from retinue.graphs.research.keyless.topic_search import mentions, speaks_of
+from retinue.graphs.research.keyless.vocabulary import cue
 from retinue.graphs.research.market_facts import is_about, section_is_about
 from retinue.graphs.research.passages import CELL_BREAK, Passage
-from retinue.graphs.research.question import Question
 from retinue.graphs.research.subjects import LETTERED, names_company
-from retinue.graphs.research.topics import speaks_of
-from retinue.graphs.research.vocabulary import cue
-from retinue.graphs.research.words import mentions, sentences, terms
+from retinue.graphs.research.words import sentences, terms
 
 ASPECTS = ("product", "price", "share", "strength", "turnover")
 NEGATION_REACH = 16
 
 
 def company_facts(documents: Sequence[list[Passage]], companies: Sequence[str], market: str) -> list[Evidence]:
-    """`about` is empty for a sentence on several of them. With a market, parts on other markets are left out."""
+    """The sentences on these companies, outside sections on other markets. One on several has an empty `about`."""
     found: list[Evidence] = []
     for document in documents:
         whole = is_about(document, market) if market else None
@@ -29,7 +29,7 @@ def company_facts(documents: Sequence[list[Passage]], companies: Sequence[str], 
 
 
 def is_a_company(documents: Sequence[list[Passage]], name: str) -> bool:
-    """Some sentence begins with the name, and goes on to products, prices or sales."""
+    """Whether some sentence begins with the name, and goes on to products, prices or sales."""
     said = (each for document in documents for passage in document for each in sentences(passage.text))
     return any(names_company(each[: len(name) + 1], name) and cue(*ASPECTS).search(each, len(name)) for each in said)
 
@@ -46,7 +46,7 @@ def is_risk(found: Evidence) -> bool:
     )
 
 
-def most_telling(found: Sequence[Evidence], question: Question) -> list[Evidence]:
+def by_relevance(found: Sequence[Evidence], question: Question) -> list[Evidence]:
     """First what the question asks about, then one sentence on each aspect before a second on any."""
     asked = [aspect for aspect in question.aspects if aspect in ASPECTS]
     order = [*asked, *(aspect for aspect in ASPECTS if aspect not in asked)]

@@ -1,15 +1,14 @@
-"""Read the market, the companies and the other topics out of a question, with no language model."""
+"""Parse a question into its market, companies and other topics, with patterns."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from retinue.graphs.research.keyless.vocabulary import cue
 from retinue.graphs.research.subjects import LETTERED, markets_in
-from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import Span, noun_phrases
 from retinue.nodes.text.language import HAN
 
-MAX_COMPANIES = 6
 MAX_TOPICS = 3
 CHARS_READ = 2_000
 
@@ -26,11 +25,11 @@ class Question:
     market: str = ""
     companies: list[str] = field(default_factory=list)
     topics: list[str] = field(default_factory=list)
-    """The other things that it names. Where the market has no word such as "market" beside it, it is among these."""
+    """The remaining noun phrases. A market is among them unless a word such as "market" marks it as one."""
 
     @property
     def aspects(self) -> list[str]:
-        """Those of a company or a market that it asks for."""
+        """Which aspects of a company or a market it asks for, such as prices or risks."""
         text = cue("size").sub(" ", self.text)
         return [
             each for each in ("players", "price", "share", "turnover", "strength", "risk") if cue(each).search(text)
@@ -48,7 +47,7 @@ class Question:
 
     @property
     def is_narrow(self) -> bool:
-        """It asks for particular things, and an overview would bury them."""
+        """Whether it asks for particular facts, which a full overview would bury."""
         if cue("overview").search(self.text) or "size" in self.measures:
             return False
         aspects = [each for each in self.aspects if self.companies or each != "turnover"]
@@ -56,7 +55,7 @@ class Question:
         return bool(aspects or topics or (self.measures and not self.companies))
 
 
-def read_question(text: str) -> Question:
+def parse_question(text: str) -> Question:
     rest = text = " ".join(text.split())[:CHARS_READ]
     companies = [Span(match[0], *match.span()) for match in LETTERED.finditer(rest)]
     rest = _without(rest, companies)
@@ -86,7 +85,7 @@ def _without(text: str, spans: list[Span]) -> str:
 
 
 def _capitalised(text: str) -> list[Span]:
-    """English names. A capital at the start of a sentence, or on a general word, makes none."""
+    """English proper names. A general word is not one, even when it is capitalised."""
     names = []
     for run in _CAPITALISED.finditer(text):
         start, name = run.start(), run[0].rstrip(" &")
@@ -100,7 +99,7 @@ def _capitalised(text: str) -> list[Span]:
 
 
 def _listed(text: str, phrases: Sequence[Span], known: list[Span]) -> list[Span]:
-    """Names with no capital to show them: those before "公司", and the first list of things set side by side."""
+    """Company names without capitals: those before "公司", and the members of the first list, as in "a and b"."""
     suffixed = [each for each in phrases if re.match(r"\s?(?:有限|股份)?(?:公司|集团)", text[each.end :])]
     lists: list[list[Span]] = []
     for each in sorted([*phrases, *known], key=lambda each: each.start):

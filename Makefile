@@ -30,6 +30,7 @@ lint: .venv/.dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p retinue
+	$(BIN)/lint-imports --no-cache
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.peers

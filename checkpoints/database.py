@@ -68,10 +68,11 @@ class Database(ABC):
 
     @abstractmethod
     def lock_across_processes(self, thread: str) -> Callable[[], None] | None:
-        """A lock that the system frees when its holder dies."""
+        """Try a lock that is freed when its holder dies. Returns what releases it, or `None` if it is held."""
 
     @abstractmethod
-    def advice(self, error: Exception) -> str: ...
+    def advice(self, error: Exception) -> str:
+        """What the user can do about this error."""
 
     @abstractmethod
     def close(self) -> None: ...
@@ -82,27 +83,27 @@ class Database(ABC):
     def delete_unused_values(self, execute: Execute, thread: str) -> None:  # noqa: B027
         """Where channel values are stored apart from checkpoints, delete those that no checkpoint refers to."""
 
-    def scrub(self) -> None:  # noqa: B027
+    def purge_deleted(self) -> None:  # noqa: B027
         """Leave no copy of deleted rows where the database would keep one."""
 
     def transaction(self) -> AbstractContextManager[Execute]:
-        return self._joined(self.begin)
+        return self._join_or_begin(self.begin)
 
     def writing(self, thread: str) -> AbstractContextManager[Execute]:
         """A transaction for one thread's writes. It fails if this process took the thread's lock and has lost it."""
-        return self._joined(partial(self.begin_writing, thread))
+        return self._join_or_begin(partial(self.begin_writing, thread))
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         with self.transaction() as execute:
             return execute(statement, values)
 
     @contextmanager
-    def _joined(self, begin: Callable[[], AbstractContextManager[Execute]]) -> Iterator[Execute]:
-        """Inside another transaction of this Python thread, it is part of that one."""
+    def _join_or_begin(self, begin: Callable[[], AbstractContextManager[Execute]]) -> Iterator[Execute]:
+        """A transaction that this Python thread has open already is joined, and not nested."""
         if execute := getattr(self._open, "execute", None):
             yield execute
             return
-        with self.explained(), begin() as execute:
+        with self.as_store_errors(), begin() as execute:
             self._open.execute = execute
             try:
                 yield execute
@@ -110,7 +111,7 @@ class Database(ABC):
                 self._open.execute = None
 
     @contextmanager
-    def explained(self) -> Iterator[None]:
+    def as_store_errors(self) -> Iterator[None]:
         try:
             yield
         except self.errors as error:
@@ -119,10 +120,10 @@ class Database(ABC):
             ) from error
 
     @contextmanager
-    def decoding(self) -> Iterator[None]:
+    def as_damage_errors(self) -> Iterator[None]:
         """Damage inside a row passes the database's own checks, and shows only when the row is read."""
         try:
-            with self.explained():
+            with self.as_store_errors():
                 yield
         except (ValueError, NotImplementedError) as error:
             raise StoreError(
@@ -144,7 +145,7 @@ class Database(ABC):
             execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
 
     def try_lock(self, thread: str) -> Release | None:
-        with self._held_lock, self.explained():
+        with self._held_lock, self.as_store_errors():
             if thread in self._held or (unlock := self.lock_across_processes(thread)) is None:
                 return None
             self._held.add(thread)

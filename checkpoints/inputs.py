@@ -1,4 +1,4 @@
-"""Fit a run's input to what the thread holds, so that no message is lost and no decision goes astray."""
+"""Adjust a run's input to the thread, so that no message is lost and no decision settles the wrong approval."""
 
 import re
 from collections.abc import Mapping
@@ -25,16 +25,16 @@ def messages_in(input: Any) -> list[BaseMessage]:
         ) from error
 
 
-def never_taken_in(latest: CheckpointTuple) -> list[BaseMessage]:
-    """What a run stored as its input and did not live to add to the state. LangGraph would overwrite it."""
+def unprocessed_messages(latest: CheckpointTuple) -> list[BaseMessage]:
+    """Those of a run that crashed after it had stored its input. LangGraph would overwrite them with the new input."""
     stored = messages_in(latest.checkpoint["channel_values"].get(START))
     return [message for message in stored if not isinstance(message, RemoveMessage)]
 
 
-def ending_anew(messages: list[BaseMessage], latest: CheckpointTuple) -> list[BaseMessage]:
-    """Under the id of an earlier message, the user's new words would replace that one and get no answer.
+def with_unused_last_id(messages: list[BaseMessage], latest: CheckpointTuple) -> list[BaseMessage]:
+    """Drop the last message's id if an earlier one has it. The new words would replace that one and get no answer.
 
-    The id of the very last message stays: that is a client sending again what was never answered.
+    The id of the thread's very last message is kept: that is a client resending what was never answered.
     """
     held: list[AnyMessage] = latest.checkpoint["channel_values"].get("messages", [])
     if any(isinstance(message, RemoveMessage) for message in messages) or not messages:
@@ -45,8 +45,8 @@ def ending_anew(messages: list[BaseMessage], latest: CheckpointTuple) -> list[Ba
     return messages
 
 
-def addressed(command: Command[Any], on_arrival: StateSnapshot, now: StateSnapshot) -> Command[Any] | None:
-    """Tie a decision to the approval that waited when it arrived. `None` where that one is settled.
+def bind_decision(command: Command[Any], on_arrival: StateSnapshot, now: StateSnapshot) -> Command[Any] | None:
+    """Tie a decision to the approval that waited when it arrived. Returns `None` if that one is settled.
 
     LangGraph stores a bare value with the step and hands it to the next `interrupt` in that step, which after a crash
     or a double click would be an approval that nobody has seen.

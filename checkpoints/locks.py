@@ -12,44 +12,44 @@ from retinue.nodes.spec.errors import ThreadBusyError
 LOCK_SECONDS = 300
 LONGEST_PAUSE = 0.02
 
-_lines: dict[tuple[Records, str], list["Place"]] = {}
-_lines_lock = threading.RLock()
+_queues: dict[tuple[Records, str], list["LockQueue"]] = {}
+_queues_lock = threading.RLock()
 
 
-class Place:
-    """A place in this process's line for one thread, kept from entering the `with` block to leaving it."""
+class LockQueue:
+    """Queues for one thread's lock, behind this process's earlier arrivals, for as long as the `with` block lasts."""
 
     def __init__(self, records: Records, thread: str, seconds: float) -> None:
         self._records, self._thread, self._seconds = records, thread, seconds
-        self._door = f"{thread}\0door"
+        self._turnstile = f"{thread}\0door"
         self._deadline = time.monotonic() + seconds
 
     def __enter__(self) -> Self:
-        with _lines_lock:
-            self._line = _lines.setdefault((self._records, self._thread), [])
-            self._line.append(self)
+        with _queues_lock:
+            self._queue = _queues.setdefault((self._records, self._thread), [])
+            self._queue.append(self)
         return self
 
     def __exit__(self, *error: object) -> None:
-        with _lines_lock:
-            self._line.remove(self)
-            if not self._line:
-                del _lines[self._records, self._thread]
+        with _queues_lock:
+            self._queue.remove(self)
+            if not self._queue:
+                del _queues[self._records, self._thread]
 
     async def acquire(self, runner: Runner) -> Release:
-        while self._line[0] is not self:
+        while self._queue[0] is not self:
             await self._pause(runner)
-        # Whoever waits holds the door, so a process that has just let the thread go cannot take it straight back.
+        # A waiter holds a second lock, the turnstile, so a process that frees the thread cannot take it right back.
         if release := await runner.blocking(self._take_if_nobody_waits):
             return release
-        leave_door = await self._take(runner, self._door)
+        leave_turnstile = await self._take(runner, self._turnstile)
         try:
             return await self._take(runner, self._thread)
         finally:
-            await runner.shielded(leave_door)
+            await runner.shielded(leave_turnstile)
 
     def _take_if_nobody_waits(self) -> Release | None:
-        return None if self._records.may_be_locked(self._door) else self._records.try_lock(self._thread)
+        return None if self._records.may_be_locked(self._turnstile) else self._records.try_lock(self._thread)
 
     async def _take(self, runner: Runner, name: str) -> Release:
         """Polls, since a task that blocked in a worker thread could starve the very turn that it waits for."""

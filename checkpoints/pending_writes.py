@@ -1,4 +1,4 @@
-"""The writes that wait for a commit, less those that a later checkpoint has made needless."""
+"""The writes that wait for a commit, without those that a later checkpoint has superseded."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -10,8 +10,10 @@ from retinue.nodes.runtime.records import Event
 
 
 class Put(NamedTuple):
+    """The arguments of a checkpointer's `put`."""
+
     config: RunnableConfig
-    """Names the parent."""
+    """It names the parent checkpoint."""
     checkpoint: Checkpoint
     metadata: CheckpointMetadata
     versions: ChannelVersions
@@ -24,17 +26,19 @@ class Put(NamedTuple):
 class Write(NamedTuple):
     run: Callable[[], object]
     checkpoint_id: str | None = None
-    """Set for a task's output, which the next checkpoint includes."""
+    """Set for a task's output. That need not be stored once the next checkpoint, which includes it, is there."""
 
 
-class Taken(NamedTuple):
+class Batch(NamedTuple):
+    """What one transaction stores."""
+
     puts: list[Put]
     writes: list[Write]
     events: list[Event]
     notes: dict[str, Any]
 
 
-class Held:
+class PendingWrites:
     def __init__(self) -> None:
         self._puts: dict[str, Put] = {}
         self._writes: list[Write] = []
@@ -53,7 +57,7 @@ class Held:
         self._notes |= notes
 
     def put(self, put: Put) -> None:
-        """A step at which nothing waited is skipped. A turn's input stays, since turns are counted by it."""
+        """It replaces a parent that is still pending, unless that is a turn's input: pruning counts turns by those."""
         parent = put.config["configurable"].get("checkpoint_id")
         if parent:
             self._superseded.add(parent)
@@ -62,8 +66,8 @@ class Held:
             put = put._replace(config=skipped.config, versions=skipped.versions | put.versions)
         self._puts[put.checkpoint["id"]] = put
 
-    def take(self) -> Taken:
+    def take(self) -> Batch:
         writes = [write for write in self._writes if write.checkpoint_id not in self._superseded]
-        taken = Taken([*self._puts.values()], writes, self._events, self._notes)
+        batch = Batch([*self._puts.values()], writes, self._events, self._notes)
         self._puts, self._writes, self._events, self._notes = {}, [], [], {}
-        return taken
+        return batch

@@ -58,7 +58,7 @@ class PostgresDatabase(Database):
         self._sessions: dict[str, psycopg.Connection[Any]] = {}
         self._liveness = Liveness()
         self._writing = threading.local()
-        with self.explained():
+        with self.as_store_errors():
             self._session = self._connect()  # Before the pool, which would hide the cause behind its own time-out.
             self._pool: ConnectionPool[Any] = ConnectionPool(
                 url,
@@ -100,7 +100,7 @@ class PostgresDatabase(Database):
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Alone it needs no transaction, which would take two more round trips."""
-        with self.explained(), self._pool.connection() as connection:
+        with self.as_store_errors(), self._pool.connection() as connection:
             return _execute(connection, statement, values)
 
     def has_table(self, execute: Execute, table: str) -> bool:
@@ -127,7 +127,7 @@ class PostgresDatabase(Database):
             "SELECT CASE WHEN pg_try_advisory_lock(%s) THEN pg_advisory_unlock(%s) END",
             _lock_number(thread),
         )
-        with self._held_lock, self.explained():
+        with self._held_lock, self.as_store_errors():
             return thread in self._held or not self._ask_session(query, number, number)
 
     def delete_unused_values(self, execute: Execute, thread: str) -> None:

@@ -1,4 +1,4 @@
-"""A run as LangGraph is given it: its input fitted to the thread, and its writes gathered in a batch."""
+"""Prepare a run for LangGraph: adjust its input, claim the thread for its user, and buffer its writes."""
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
@@ -9,9 +9,9 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.errors import EmptyInputError
 
-from retinue.checkpoints.inputs import ending_anew, messages_in, never_taken_in
+from retinue.checkpoints.inputs import messages_in, unprocessed_messages, with_unused_last_id
 from retinue.checkpoints.saver import ThreadStore
-from retinue.checkpoints.write_buffer import Batch, Start
+from retinue.checkpoints.write_buffer import BufferedSaver, RunStart
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY
 from retinue.nodes.runtime.records import Records
 from retinue.nodes.runtime.runners import AsyncRunner, Runner
@@ -23,42 +23,44 @@ class EmptyThreadError(InputError, EmptyInputError):
 
 
 class Run(NamedTuple):
+    """What `stream` is called with, and what must be committed and released when it ends."""
+
     input: Any
     config: RunnableConfig | None
     options: dict[str, Any]
     release: Callable[[], None] = lambda: None
-    batch: Batch | None = None
+    buffer: BufferedSaver | None = None
 
-    async def store(self, runner: Runner) -> None:
-        if self.batch and not self.batch.is_stored:
-            await runner.blocking(self.batch.commit)
+    async def commit(self, runner: Runner) -> None:
+        if self.buffer and not self.buffer.is_stored:
+            await runner.blocking(self.buffer.commit)
 
-    def showing(self) -> AbstractContextManager[None]:
-        return self.batch.showing() if self.batch else nullcontext()
+    def yielding(self) -> AbstractContextManager[None]:
+        return self.buffer.yielding() if self.buffer else nullcontext()
 
     def end(self) -> None:
         try:
-            if self.batch:
-                self.batch.close()
+            if self.buffer:
+                self.buffer.close()
         finally:
             self.release()
 
 
-async def prepared(
+async def prepare_run(
     runner: Runner, run: Run, saver: BaseCheckpointSaver[Any], records: Records, whole: RunnableConfig, user: str | None
 ) -> Run:
-    """For the holder of the thread's lock. `whole` is the run's config merged with the graph's own."""
+    """The caller holds the thread's lock. `whole` is the run's config merged with the graph's own."""
     thread = str(whole["configurable"]["thread_id"])
     latest = await _starting_point(runner, run.input, saver, whole)
     # With any other durability, a kill loses the step that chose an action, and with it the action's key.
     options = run.options | {"durability": run.options.get("durability") or "sync"}
-    run = run._replace(input=_fitted(run.input, latest, whole), options=options)
+    run = run._replace(input=_with_thread_messages(run.input, latest, whole), options=options)
     if isinstance(saver, ThreadStore) and options["durability"] == "sync":
         is_new_turn = isinstance(run.input, Mapping) and not whole["configurable"].get("checkpoint_id")
-        batch = Batch(saver, thread, Start(latest, is_new_turn))
-        run = run._replace(config=configured_with(run.config, **{CHECKPOINTER_KEY: batch}), batch=batch)
-        if await runner.blocking(partial(records.owner, thread)) == user:  # Nothing is claimed, so this can wait.
-            batch.later(partial(saver.retinue_records.touch, thread, user))
+        buffer = BufferedSaver(saver, thread, RunStart(latest, is_new_turn))
+        run = run._replace(config=with_configurable(run.config, **{CHECKPOINTER_KEY: buffer}), buffer=buffer)
+        if await runner.blocking(partial(records.owner, thread)) == user:  # Only the time of use changes.
+            buffer.defer(partial(saver.retinue_records.touch, thread, user))
             return run
     check_owner(await runner.blocking(partial(records.begin_turn, thread, user)), user)
     return run
@@ -81,15 +83,18 @@ async def _starting_point(
     return latest
 
 
-def _fitted(input: Any, latest: CheckpointTuple | None, config: RunnableConfig) -> Any:
+def _with_thread_messages(input: Any, latest: CheckpointTuple | None, config: RunnableConfig) -> Any:
     messages, fork = messages_in(input), config["configurable"].get("checkpoint_id")
     if latest is None or not isinstance(input, Mapping):
         return input
     # A fork from a stored input is meant to replace it.
-    return {**input, "messages": [*([] if fork else never_taken_in(latest)), *ending_anew(messages, latest)]}
+    return {
+        **input,
+        "messages": [*([] if fork else unprocessed_messages(latest)), *with_unused_last_id(messages, latest)],
+    }
 
 
-def configured_with(config: RunnableConfig | None, **configured: Any) -> RunnableConfig:
+def with_configurable(config: RunnableConfig | None, **configured: Any) -> RunnableConfig:
     config = config or {}
     return {**config, "configurable": {**config.get("configurable", {}), **configured}}
 

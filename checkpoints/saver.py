@@ -1,4 +1,4 @@
-"""The checkpointer that keeps Retinue's promises, around LangGraph's own SQLite or PostgreSQL saver."""
+"""The thread store: LangGraph's SQLite or PostgreSQL saver, with pruning, its own ordering and the transcript."""
 
 import asyncio
 import builtins
@@ -22,7 +22,7 @@ from langgraph.checkpoint.base import (
 
 from retinue.checkpoints import ordering
 from retinue.checkpoints.database import Database
-from retinue.checkpoints.locks import LOCK_SECONDS, Place
+from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
 from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
 from retinue.checkpoints.sqlite import SqliteDatabase
 from retinue.nodes.runtime.runners import SyncRunner, run_sync
@@ -73,8 +73,8 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     def delete_thread(self, thread_id: str) -> None:
         """Checkpoints, memory, transcript and cache entries. It waits for a turn that is running."""
-        with Place(self.retinue_records, str(thread_id), self.lock_seconds) as place:
-            release = run_sync(place.acquire(SyncRunner()))
+        with LockQueue(self.retinue_records, str(thread_id), self.lock_seconds) as queue:
+            release = run_sync(queue.acquire(SyncRunner()))
         try:
             self.retinue_records.delete(thread_id)
         finally:
@@ -108,7 +108,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         config = _stored(config)
-        with self.database.decoding():
+        with self.database.as_damage_errors():
             if get_checkpoint_id(config):
                 return self.database.saver.get_tuple(config)
             where = config["configurable"]
@@ -133,7 +133,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
     ) -> Iterator[CheckpointTuple]:
         # Each of the saver's iterators is read to its end, since it holds a lock until then.
         saver = self.database.saver
-        with self.database.decoding():
+        with self.database.as_damage_errors():
             if not config:  # Checkpoints of different threads have no order but that of their ids.
                 return iter([*saver.list(None, filter=filter, before=before, limit=limit)])
             before_id = get_checkpoint_id(before) if before else None

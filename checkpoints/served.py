@@ -60,7 +60,7 @@ class ServedStore(BaseCheckpointSaver[str]):
 
     def _copy(self, source: str, target: str) -> None:
         records = self.retinue_records
-        # Read before the records, so that in mid-turn the copy knows of every action that its checkpoints led to.
+        # Checkpoints first: a copy made in mid-turn must know of every action that its checkpoints have led to.
         checkpoints = [*self._store.list({"configurable": {"thread_id": source}})]
         with self._database.transaction() as execute:
             notes = execute("SELECT name, value FROM retinue_notes WHERE thread_id = ?", (stored_id(source),))

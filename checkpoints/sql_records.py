@@ -49,7 +49,7 @@ class SqlRecords:
                 rows = [(thread, *_row(event)) for event in events[first : first + _EVENTS_PER_STATEMENT]]
                 execute(
                     f"INSERT INTO retinue_events (thread_id, {_EVENT_COLUMNS}) "
-                    f"VALUES {', '.join(f'({_marks(row)})' for row in rows)} ON CONFLICT DO NOTHING",
+                    f"VALUES {', '.join(f'({_placeholders(row)})' for row in rows)} ON CONFLICT DO NOTHING",
                     [value for row in rows for value in row],
                 )
             for name, value in notes.items():
@@ -64,7 +64,7 @@ class SqlRecords:
 
     def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]:
         where = " AND turn = ?" if turn is not None else ""
-        where += f" AND type IN ({_marks(types)})" if types else ""
+        where += f" AND type IN ({_placeholders(types)})" if types else ""
         return self._events(thread, where, *([] if turn is None else [turn]), *types)
 
     def event(self, thread: str, key: str) -> Event | None:
@@ -81,7 +81,9 @@ class SqlRecords:
         return json.loads(rows[0][0]) if rows else None
 
     def cached(self, scope: str, keys: Sequence[str]) -> dict[str, Any]:
-        query = f"SELECT key, value FROM retinue_cache WHERE scope = ? AND key IN ({_marks(keys)}) AND expires > ?"
+        query = (
+            f"SELECT key, value FROM retinue_cache WHERE scope = ? AND key IN ({_placeholders(keys)}) AND expires > ?"
+        )
         return {key: json.loads(value) for key, value in self._rows(query, scope, *keys, time.time())}
 
     def cache(self, scope: str, key: str, value: Any, thread: str, seconds: float) -> None:
@@ -104,7 +106,7 @@ class SqlRecords:
         return user if rows else self.owner(thread)
 
     def touch(self, thread: str, owner: str | None) -> None:
-        """`begin_turn` for one who is known to own the thread, which needs no answer."""
+        """As `begin_turn`, for a user who is known to own the thread. It returns nothing, so it can be buffered."""
         with self._database.writing(stored_id(thread)) as execute:
             execute(_IN_USE, _use(thread, owner))
 
@@ -127,7 +129,7 @@ class SqlRecords:
             for table in ("checkpoints", self._database.writes_table, *own_tables):
                 execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread,))
             self._database.delete_unused_values(execute, thread)
-        self._database.scrub()
+        self._database.purge_deleted()
 
     def _threads(self, clause: str, *values: Any) -> list[ThreadInfo]:
         rows = self._rows(f"SELECT thread_id, owner, created, updated FROM retinue_threads {clause}", *values)
@@ -135,7 +137,7 @@ class SqlRecords:
 
     def _events(self, thread: str, where: str, *values: Any) -> list[Event]:
         query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"
-        with self._database.decoding():
+        with self._database.as_damage_errors():
             return [
                 Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body))
                 for key, turn, kind, tokens, body in self._rows(query, stored_id(thread), *values)
@@ -155,5 +157,5 @@ def _row(event: Event) -> tuple[Any, ...]:
     return event.key, event.turn, event.type, event.tokens, dumps(body)
 
 
-def _marks(values: Collection[Any]) -> str:
+def _placeholders(values: Collection[Any]) -> str:
     return ", ".join("?" * len(values))

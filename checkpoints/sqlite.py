@@ -73,7 +73,7 @@ class SqliteDatabase(Database):
         file = None if path == IN_MEMORY else Path(path).expanduser().resolve()
         self.name = str(file or path)
         self._locks = file and file.with_name(f"{file.name}.locks")
-        with self.explained():
+        with self.as_store_errors():
             if file:
                 create_private(file)
             self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
@@ -125,7 +125,7 @@ class SqliteDatabase(Database):
     def may_be_locked(self, thread: str) -> bool:
         return self._locks is None or (self._locks / digest(thread)).exists()
 
-    def scrub(self) -> None:
+    def purge_deleted(self) -> None:
         with self.transaction() as execute:
             execute("PRAGMA wal_checkpoint(TRUNCATE)", ())
 

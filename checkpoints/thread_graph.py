@@ -1,4 +1,7 @@
-"""What must happen around a run, because LangGraph reads the checkpoint and writes the input before any node."""
+"""The compiled graph that `supervisor()` returns. It locks the thread and checks its owner around each run.
+
+No node can do that, because LangGraph reads the checkpoint and writes the input before the first one runs.
+"""
 
 import uuid
 from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator, Mapping
@@ -13,9 +16,9 @@ from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, StateSnapshot
 
-from retinue.checkpoints.inputs import addressed
-from retinue.checkpoints.locks import LOCK_SECONDS, Place
-from retinue.checkpoints.run import Run, check_owner, configured_with, prepared
+from retinue.checkpoints.inputs import bind_decision
+from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
+from retinue.checkpoints.run import Run, check_owner, prepare_run, with_configurable
 from retinue.checkpoints.saver import ThreadStore
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import user_of
@@ -24,9 +27,9 @@ from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
 from retinue.nodes.spec.errors import InputError
 
-# `invoke` is a loop over `stream` that shows nobody the steps, so they need not be stored one by one.
-_WATCHED = "retinue_watched"
-_UNWATCHED: dict[str, Any] = {_WATCHED: False}
+# A stream commits before each chunk. LangGraph's `invoke` calls `stream` too, and passes this option on to skip that.
+_IS_STREAMED = "retinue_is_streamed"
+_NOT_STREAMED: dict[str, Any] = {_IS_STREAMED: False}
 
 _records_by_saver: WeakKeyDictionary[object, MemoryRecords] = WeakKeyDictionary()
 
@@ -61,39 +64,39 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return records_of(self.checkpointer, self.builder.records)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return super().invoke(input, config, **options, **_UNWATCHED)
+        return super().invoke(input, config, **options, **_NOT_STREAMED)
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return await super().ainvoke(input, config, **options, **_UNWATCHED)
+        return await super().ainvoke(input, config, **options, **_NOT_STREAMED)
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        watched, runner = options.pop(_WATCHED, True), SyncRunner()
+        is_streamed, runner = options.pop(_IS_STREAMED, True), SyncRunner()
         run = run_sync(self._begin(runner, input, config, options))
         try:
             with closing(cast(Generator[Any], super().stream(run.input, run.config, **run.options))) as chunks:
                 for chunk in chunks:
-                    if not watched:
+                    if not is_streamed:
                         yield chunk
                         continue
-                    with run.showing():
-                        run_sync(run.store(runner))
+                    with run.yielding():
+                        run_sync(run.commit(runner))
                         yield chunk
-            run_sync(run.store(runner))  # Unlike `end`, it reports a commit that an exit cut short inside a call.
+            run_sync(run.commit(runner))  # Unlike `end`, this raises if an exit interrupted an earlier commit.
         finally:
             run.end()
 
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
-        watched, runner = options.pop(_WATCHED, True), AsyncRunner()
+        is_streamed, runner = options.pop(_IS_STREAMED, True), AsyncRunner()
         run = await self._begin(runner, input, config, options)
         try:
             chunks = cast(AsyncGenerator[Any], super().astream(run.input, run.config, **run.options))
             async with aclosing(chunks):
                 async for chunk in chunks:
-                    if not watched:
+                    if not is_streamed:
                         yield chunk
                         continue
-                    with run.showing():
-                        await run.store(runner)
+                    with run.yielding():
+                        await run.commit(runner)
                         yield chunk
         finally:
             await runner.shielded(run.end)
@@ -124,21 +127,22 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         return await super().abulk_update_state(config, *args, **options)
 
     def _check_reader(self, config: RunnableConfig) -> None:
-        """A config with no user is the operator's, as the configs inside a snapshot are."""
+        """A config with no user may read any thread. It is the operator's, or one from inside a snapshot."""
         whole = effective_config(self.config, config)
         if (user := user_of(whole)) is not None:
             check_owner(self.records.owner(str(whole["configurable"].get("thread_id"))), user)
 
     def _check_writer(self, config: RunnableConfig) -> None:
-        """An update may be the first thing on a thread, and then settles whose it is."""
+        """An update may be the first thing on a thread, and then makes its user the owner."""
         whole = effective_config(self.config, config)
         if self.checkpointer and (thread := whole["configurable"].get("thread_id")) is not None:
             self.records.begin_turn(str(thread), user_of(whole))
         self._check_reader(config)
 
     async def _begin(self, runner: Runner, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> Run:
+        """Wait for the thread's lock, and prepare the run. One with no thread or no checkpointer needs neither."""
         if isinstance(context := options.get("context"), Mapping) and user_of(config) is None and "user_id" in context:
-            config = configured_with(config, user_id=context["user_id"])
+            config = with_configurable(config, user_id=context["user_id"])
         whole = effective_config(self.config, config)
         configured = whole["configurable"]
         if is_inside_node(whole):
@@ -149,30 +153,33 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
                 raise InputError('This graph keeps threads. Pass a config: {"configurable": {"thread_id": "…"}}.')
             thread = uuid.uuid4().hex
             return Run(
-                input, configured_with(config, thread_id=thread), options, partial(self.builder.records.forget, thread)
+                input,
+                with_configurable(config, thread_id=thread),
+                options,
+                partial(self.builder.records.forget, thread),
             )
         if not saver:
             return Run(input, config, options)
 
         thread, user = str(configured["thread_id"]), user_of(whole)
         records = records_of(saver, self.builder.records)
-        with Place(records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS)) as place:
+        with LockQueue(records, thread, getattr(saver, "lock_seconds", LOCK_SECONDS)) as queue:
             owner = await runner.blocking(partial(records.owner, thread))
             if user is None and configured.get("checkpoint_id"):  # Time travel, with a snapshot's own config.
-                user, config = owner, configured_with(config, user_id=owner)
+                user, config = owner, with_configurable(config, user_id=owner)
             check_owner(owner, user)
             # A run from a sub-agent's own checkpoint is a fork, in which the interrupt gets a new id.
             forks = configured.get("checkpoint_id") and configured.get("checkpoint_ns")
             decides = isinstance(input, Command) and input.resume is not None and not forks
             on_arrival = await self._snapshot(runner, whole) if decides else None
-            release = await place.acquire(runner)
+            release = await queue.acquire(runner)
         try:
             if on_arrival:
-                input = addressed(input, on_arrival, await self._snapshot(runner, whole))
+                input = bind_decision(input, on_arrival, await self._snapshot(runner, whole))
             given = (Run(input, config, options, release), saver, records, whole, user)
-            if isinstance(saver, ThreadStore):  # It blocks in any case, so one trip to a worker serves all its reads.
-                return await runner.blocking(lambda: run_sync(prepared(SyncRunner(), *given)))
-            return await prepared(runner, *given)
+            if isinstance(saver, ThreadStore):  # Its reads block, so all of them share one worker thread.
+                return await runner.blocking(lambda: run_sync(prepare_run(SyncRunner(), *given)))
+            return await prepare_run(runner, *given)
         except BaseException:
             release()
             raise

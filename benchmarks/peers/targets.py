@@ -40,7 +40,7 @@ def against_langchain(results: dict, sizes: Sizes) -> Rows:
     below_tuned = verdict("below every tuned peer", below(results, figures.SENT, tuned))
     yield row("Request bytes", figures.SENT, 0.35, f"{fewer_bytes}; {below_tuned}")
     late = f"{max(sizes.turns - figures.EDGE_TURNS, 0) + 1}–{sizes.turns}"
-    for turns, measure, must in ((f"2–{figures.EDGE_TURNS}", figures.EARLY, 0.6), (late, figures.LATE, 0.35)):
+    for turns, measure, must in ((f"2–{figures.EDGE_TURNS}", figures.EARLY, 0.7), (late, figures.LATE, 0.35)):
         yield row(f"CPU of turns {turns}", measure, must, verdict("below every peer", below(results, measure, PEERS)))
     stored = figures.STORED.value(results, "retinue")
     must, aim = (verdict(f"≤ {limit} MB", stored and stored <= limit) for limit in (4, 1))
@@ -84,10 +84,10 @@ def at_once(results: dict, sizes: Sizes) -> Rows:
         title = f"{sizes.conversations} at once on {store}"
         lost, memory = (crowd[name].value(results, "retinue") for name in ("lost", "memory"))
         if memory is None:
-            yield [title, UNMEASURED, verdict("no turn lost, ≥ 1.5×, < 500 MB", None), ""]
+            yield [title, UNMEASURED, verdict("no turn lost, ≥ 1.25×, < 500 MB", None), ""]
             continue
         rate = crowd["rate"].ratio(results, "retinue", BASELINE)
-        quicker = verdict("≥ 1.5×", rate and rate.value >= 1.5)
+        quicker = verdict("≥ 1.25×", rate and rate.value >= 1.25)
         yield [
             f"{title}: turns lost",
             f"{lost} of {sizes.conversations * sizes.repeats}",

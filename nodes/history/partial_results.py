@@ -1,4 +1,4 @@
-"""What an agent's calls have returned in this turn, for the answers that code must give in its model's place."""
+"""What an agent's calls have returned in this turn, for an answer that code must give when the model cannot."""
 
 from collections.abc import Collection, Sequence
 from typing import Any
@@ -11,7 +11,7 @@ from retinue.nodes.text.plain_json import loads_or_none
 
 
 def learned(messages: Sequence[AnyMessage], names: Collection[str] | None = None) -> dict[str, Any] | None:
-    """Each return once, as a failed result's `data`. With `names`, only those of these tools."""
+    """The distinct successful returns, as a failed result's `data`. With `names`, only those of these tools."""
     returns = dict.fromkeys(
         (message.name, str(message.text))
         for message in _returns(messages)
@@ -22,7 +22,7 @@ def learned(messages: Sequence[AnyMessage], names: Collection[str] | None = None
 
 
 def answers(messages: Sequence[AnyMessage]) -> list[str]:
-    """The messages of the results, and of the actions whose outcome is unknown."""
+    """The words of each `Result` that came back, and the warnings about actions whose outcome is unknown."""
     results = [(message, read_result(message.text)) for message in _returns(messages)]
     told = [r.message for m, r in results if r and r.message and (m.status == "success" or r.data == UNKNOWN)]
     return list(dict.fromkeys(told))

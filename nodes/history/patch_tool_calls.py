@@ -84,7 +84,7 @@ async def _close(
 
 
 def _close_inner_calls(context: RunContext[Agent], events: list[Event]) -> None:
-    """No model will see these again, but every call in the transcript has a result."""
+    """Give the unfinished calls inside sub-agents a result in the transcript. No model will read them."""
     language = context.turn["language"]
     finished, started = ({event.call for event in events if event.type == kind} for kind in ("result", "action"))
     for asked in reversed(events):

@@ -78,7 +78,7 @@ def _standing(messages: list[AnyMessage], room: int) -> set[int]:
 
 
 def _open_questions(turns: list[list[AnyMessage]]) -> set[int]:
-    """A question is open until a later round calls the one that asked it."""
+    """The turns in which a sub-agent asked a question, and has not been called since."""
     asked_in: dict[str | None, int] = {}
     for index, turn in enumerate(turns):
         for message in turn:

@@ -46,7 +46,7 @@ class Monitor(BaseCallbackHandler):
         self._running: dict[UUID, tuple[float, Any]] = {}
         self._threads: set[threading.Thread] = set()
         self.halted: tuple[str, Phrase] | None = None
-        """The guard that stopped it, and what to say."""
+        """The limit that stopped the graph, and what its caller is told."""
 
     def abandon(self) -> None:
         self.halted = ("timeout", phrases.TIMED_OUT)

@@ -32,7 +32,7 @@ class Event:
 
 
 class Release:
-    """Frees a lock, once. Also when dropped, as happens when a task is cancelled just as its worker gets the lock."""
+    """Frees a lock once: when called, or when garbage-collected, as after a task is cancelled just as it gets it."""
 
     def __init__(self, release: Callable[[], None]) -> None:
         self._pending = [release]
@@ -45,6 +45,8 @@ class Release:
 
 
 class Records(Protocol):
+    """`checkpoints/sql_records.py` keeps them in the database, and `MemoryRecords` in the process."""
+
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         """Append the events whose keys are new, and set the notes (`None` removes one), all or nothing."""
 

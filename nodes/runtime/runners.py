@@ -21,11 +21,10 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from retinue.nodes.runtime import daemon_threads
 
 T = TypeVar("T")
-Errand = Callable[[], Awaitable[None]]
 
 
 class Invocation(NamedTuple, Generic[T]):
-    """A call into code that may hang, such as a model or a tool, in whichever forms it has."""
+    """A call into code that may hang, such as a model or a tool. It has a sync form, an async form, or both."""
 
     run: Callable[[], T] | None
     arun: Callable[[], Coroutine[Any, Any, T]] | None
@@ -45,6 +44,7 @@ def is_async(function: Callable[..., Any]) -> bool:
 
 
 def run_sync(work: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine that never suspends, with no event loop."""
     try:
         work.send(None)
     except StopIteration as done:
@@ -54,6 +54,8 @@ def run_sync(work: Coroutine[Any, Any, T]) -> T:
 
 
 class SyncRunner:
+    """Under `invoke`. Its methods block the calling thread."""
+
     async def blocking(self, work: Callable[[], T]) -> T:
         return work()
 
@@ -73,7 +75,9 @@ class SyncRunner:
         return running.result()
 
     @asynccontextmanager
-    async def slot(self, pool: Hashable, size: int, before_waiting: Errand) -> AsyncIterator[None]:
+    async def slot(
+        self, pool: Hashable, size: int, before_waiting: Callable[[], Awaitable[None]]
+    ) -> AsyncIterator[None]:
         semaphore = _shared(pool, threading.Semaphore, size)
         if not semaphore.acquire(blocking=False):
             await before_waiting()
@@ -85,6 +89,8 @@ class SyncRunner:
 
 
 class AsyncRunner:
+    """Under `ainvoke`. Blocking work goes to a thread, and the event loop stays free."""
+
     async def blocking(self, work: Callable[[], T]) -> T:
         return await asyncio.to_thread(work)
 
@@ -109,14 +115,16 @@ class AsyncRunner:
             await asyncio.wait([running], timeout=seconds)
             if not running.done():
                 raise DeadlineError(f"It did not return within {seconds:g} seconds.")
-            if running.cancelled():  # By its own doing. Passed on, that would cancel the whole turn.
+            if running.cancelled():  # It cancelled itself. Raised as such, that would cancel the whole turn.
                 raise RuntimeError("The call was cancelled.")
             return running.result()
         finally:
             running.cancel()
 
     @asynccontextmanager
-    async def slot(self, pool: Hashable, size: int, before_waiting: Errand) -> AsyncIterator[None]:
+    async def slot(
+        self, pool: Hashable, size: int, before_waiting: Callable[[], Awaitable[None]]
+    ) -> AsyncIterator[None]:
         semaphore = _shared((pool, asyncio.get_running_loop()), asyncio.Semaphore, size)
         if semaphore.locked():
             await before_waiting()
@@ -144,7 +152,7 @@ def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> futures.Futu
     def work() -> None:
         try:
             value: Any = invocation.run() if invocation.run else invocation.arun and invocation.arun()
-            # Also from `run`, where a plain wrapper hides that a function is async.
+            # `run` returns a coroutine too, where a plain decorator wraps an async function.
             if inspect.iscoroutine(value):
                 value = asyncio.run(AsyncRunner().with_deadline(seconds, Invocation(None, lambda: value)))
             outcome.set_result(value)

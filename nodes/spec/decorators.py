@@ -52,7 +52,7 @@ def read_metadata(tool: object, name: str) -> Any:
 
 
 def with_metadata(tool: T, name: str, value: object) -> T:
-    """Marks a copy, since one function may be a plain tool here and an action there."""
+    """Returns a copy, since one function may be a plain tool here and an action there."""
     if isinstance(tool, BaseTool):
         return cast(T, tool.model_copy(update={"metadata": {**(tool.metadata or {}), name: value}}))
     function = cast(Callable[..., Any], tool)

@@ -117,7 +117,7 @@ class SubAgentSpec:
 
 
 class Retired(SubAgentSpec):
-    """Holds the place of a sub-agent that an old thread lists, or waits inside, but that no longer exists."""
+    """Stands in for a sub-agent that was removed while a thread still lists it or waits inside it."""
 
 
 def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgentSpec]:

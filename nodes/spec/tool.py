@@ -32,7 +32,7 @@ class Tool:
 
     @property
     def keyed(self) -> bool:
-        """Running it again with the same key is safe."""
+        """It takes an `idempotency_key`, so running it again with the same key is safe."""
         return KEY in self.signature.hidden
 
     def validate(self, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -85,7 +85,7 @@ class FunctionTool(Tool):
         if self.keyed:
             given[KEY] = key
 
-        # The arguments go around LangChain, which would overwrite any named `config` or `callbacks`.
+        # The closure passes the arguments, since LangChain would overwrite any named `config` or `callbacks`.
         def run(**_: Any) -> Any:
             return self._function(**given, **{name: ensure_config() for name in self._configs})
 

@@ -21,7 +21,7 @@ def describe_errors(error: ValidationError) -> str:
 
 
 def by_position(shape: type[BaseModel], values: tuple[Any, ...]) -> dict[str, Any]:
-    """Pydantic takes keywords only."""
+    """Positional arguments as the keywords that pydantic needs."""
     return dict(zip(list(shape.model_fields)[: len(values)], values, strict=True))
 
 

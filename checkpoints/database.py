@@ -90,7 +90,7 @@ class Database(ABC):
         return self._join_or_begin(self.begin)
 
     def writing(self, thread: str) -> AbstractContextManager[Execute]:
-        """A transaction for one thread's writes. It fails if this process took the thread's lock and has lost it."""
+        """A transaction that reads nothing back. It fails if this process took the thread's lock and has lost it."""
         return self._join_or_begin(partial(self.begin_writing, thread))
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:

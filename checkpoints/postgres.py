@@ -14,7 +14,7 @@ from psycopg.conninfo import conninfo_to_dict
 from psycopg_pool import ConnectionPool
 
 from retinue.checkpoints.database import Database, Execute
-from retinue.checkpoints.postgres_liveness import Liveness
+from retinue.checkpoints.postgres_connections import BatchingConnection, Liveness
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.text.plain_json import digest
 
@@ -62,6 +62,7 @@ class PostgresDatabase(Database):
             self._session = self._connect()  # Before the pool, which would hide the cause behind its own time-out.
             self._pool: ConnectionPool[Any] = ConnectionPool(
                 url,
+                connection_class=BatchingConnection,
                 kwargs=self._options,
                 min_size=1,
                 max_size=POOL_SIZE,
@@ -89,7 +90,7 @@ class PostgresDatabase(Database):
 
     @contextmanager
     def begin_writing(self, thread: str) -> Iterator[Execute]:
-        with self._pool.connection() as connection, connection.transaction():
+        with self._pool.connection() as connection, connection.batch():
             self._writing.connection = connection
             try:
                 yield partial(_execute, connection)

@@ -22,6 +22,7 @@ PRINTS = {
     "subagent_as_node": "Filed under billing.",
     "langchain_agent": "Tea costs $12.50.\n{'supervisor': 1, 'prices': 2}",
     "streaming": "[accounts started]\n[accounts calls get_balance]\n[accounts: success]\nYou have $310.40.",
+    "own_guard": "human: Is my card ****4444?\ntool: Visa ****1111\nai: Not ****4444, but ****1111.",
     "mcp_tools": "We have 37 copies.",
     "testing_with_no_model": ("test_an_unknown_parcel_fails passed\ntest_an_outage_goes_back_to_the_supervisor passed"),
 }

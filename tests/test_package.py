@@ -1,16 +1,18 @@
 """What `pyproject.toml` ships, and what a command imports. `make test-package` builds and installs it for real."""
 
+import ast
 import os
 import re
 import subprocess
 import sys
 import tomllib
-from importlib.metadata import distributions
+from importlib.metadata import distributions, packages_distributions
 from pathlib import Path
 
 import pytest
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
 
 from tests.kit.endpoint import completion
 
@@ -44,6 +46,22 @@ def test_every_file_of_the_package_is_shipped():
         for pattern in ["*.py", *setuptools["package-data"]["*"], *setuptools["package-data"].get(package, ())]:
             shipped |= {file.relative_to(ROOT).as_posix() for file in (ROOT / folder).glob(pattern)}
     assert "retinue/py.typed" in tracked and not set(tracked) - shipped
+
+
+def test_every_package_that_is_imported_is_declared():
+    files = [
+        file
+        for folder in PROJECT["tool"]["setuptools"]["package-dir"].values()
+        for file in (ROOT / folder).rglob("*.py")
+    ]
+    nodes = [node for file in files for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))]
+    modules = {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
+    modules |= {name.name for node in nodes if isinstance(node, ast.Import) for name in node.names}
+    imported = {module.partition(".")[0] for module in modules} - sys.stdlib_module_names - {"retinue"}
+    required = {Requirement(each).name for each in PROJECT["project"]["dependencies"]}
+    declared, providers = set(map(canonicalize_name, required | needs("all"))), packages_distributions()
+    assert [name for name in imported if declared.isdisjoint(map(canonicalize_name, providers[name]))] == []
+    assert {"langgraph-checkpoint", "langgraph-checkpoint-sqlite"} <= required  # They install inside `langgraph`.
 
 
 def test_the_extra_all_has_every_other():

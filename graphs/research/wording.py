@@ -58,7 +58,7 @@ class Report:
     def markdown(self) -> str:
         self._shown: list[Claim] = []
         body = [self._section(Phrase("Conclusion", "结论"), self._conclusion()), *self._details()]
-        body += [self._section(Phrase("Not found in the sources", "资料中未找到"), _bullets(self._missing()))]
+        body += [self._section(Phrase("Not found in the sources", "资料中未找到"), _bullets(self.missing()))]
         body += [self._section(Phrase("Sources", "来源"), _bullets(self._sources()))]
         body += [self._section(Phrase("Skipped files", "已跳过的文件"), _bullets(self._skipped()))]
         body += [self._section(Phrase("Confidence", "置信度"), self._confidence())]
@@ -67,14 +67,14 @@ class Report:
     @property
     def claims(self) -> list[Claim]:
         """Each once, though a sentence may give both the size and the growth."""
-        groups = self._claim_groups()
+        groups = self.claim_groups()
         by_dispute = sorted((claim for group in groups for claim in group), key=lambda each: bool(each.disputed_by))
         return list({(each.text, each.file): each for each in by_dispute}.values())
 
-    def _claim_groups(self) -> list[list[Claim]]:
-        return [*(claims for _, claims in self._measures()), self.comparison.claims]
+    def claim_groups(self) -> list[list[Claim]]:
+        return [*(claims for _, claims in self.measures()), self.comparison.claims]
 
-    def _measures(self) -> list[tuple[Phrase, list[Claim]]]:
+    def measures(self) -> list[tuple[Phrase, list[Claim]]]:
         if not (found := self.findings):
             return []
         return [(SIZE, found.market_size), (GROWTH, found.growth_rate), (TRENDS, found.key_trends)]
@@ -89,21 +89,21 @@ class Report:
         market = (
             self._say("The {name} market", "{name}市场", name=self._spaced(self.market).lstrip()) if self.market else ""
         )
-        names = self._listed(self._subjects())
+        names = self._listed(self.subjects())
         return f"# {self._say(': ', '：').join(filter(None, [market, names]))}" if market or names else ""
 
-    def _subjects(self) -> Iterable[str]:
+    def subjects(self) -> Iterable[str]:
         return map(plain, self.companies)
 
     def _section(self, heading: Phrase | str, text: str) -> str:
         return f"## {heading if isinstance(heading, str) else heading.say(self.language)}\n\n{text}" if text else ""
 
-    def _statement(self, claim: Claim) -> str:
+    def statement(self, claim: Claim) -> str:
         return f"“{plain(claim.text)}”" if claim.text == claim.quote else plain(claim.text)
 
     def _line(self, claim: Claim, label: str = "") -> str:
         self._shown.append(claim)
-        line = f"{self._statement(claim)} {citation(claim, self.language)}"
+        line = f"{self.statement(claim)} {citation(claim, self.language)}"
         for places, note in (
             (claim.confirmed_by, Phrase("Confirmed by {others}.", "另有 {others} 印证。")),
             (claim.disputed_by, Phrase("**Disputed** by {others}.", "与 {others} **不一致**。")),
@@ -124,18 +124,18 @@ class Report:
         return [each for each in claims if not any((each.text, each.file) == (s.text, s.file) for s in self._shown)]
 
     def _conclusion(self) -> str:
-        lines, opening = self._leads(), self._opening()
+        lines, opening = self.leads(), self.opening()
         if not self.claims:
             opening.insert(0, self._say("The sources do not answer this.", "现有资料无法回答这个问题。"))
         elif not lines:
             opening.insert(0, self._say("The sources answer this only in part.", "现有资料只能回答其中一部分。"))
         return "\n\n".join(filter(None, [self._say(" ", "").join(opening), _bullets(lines)]))
 
-    def _opening(self) -> list[str]:
+    def opening(self) -> list[str]:
         """Sentences that stand before the conclusion's points."""
         return []
 
-    def _leads(self) -> list[str]:
+    def leads(self) -> list[str]:
         lines = []
         size, growth = (self.findings.market_size, self.findings.growth_rate) if self.findings else ([], [])
         if size and growth and size[0].text == growth[0].text:
@@ -152,35 +152,35 @@ class Report:
     def _on(self, company: str, claims: Sequence[Claim]) -> list[Claim]:
         return [each for each in claims if (each.about if each.about in self.companies else "") == company]
 
-    def _groups(self) -> list[tuple[str, list[Claim]]]:
+    def groups(self) -> list[tuple[str, list[Claim]]]:
         """All but the companies' risks, under their labels."""
-        groups = [(label.say(self.language), claims) for label, claims in self._measures()]
+        groups = [(label.say(self.language), claims) for label, claims in self.measures()]
         for about in (*self.companies, ""):
             groups.append((plain(about) or _SIDE_BY_SIDE.say(self.language), self._on(about, self.comparison.summary)))
         return groups
 
     def _details(self) -> list[str]:
-        sections = [self._section(name, _bullets(map(self._line, self._unseen(each)))) for name, each in self._groups()]
+        sections = [self._section(name, _bullets(map(self._line, self._unseen(each)))) for name, each in self.groups()]
         risks = [self._line(claim, plain(claim.about)) for claim in self._unseen(self.comparison.risk_points)]
         return [*sections, self._section(RISKS, _bullets(risks))]
 
-    def _missing(self) -> list[str]:
-        missing = [label.say(self.language) for label, claims in self._measures() if not claims]
+    def missing(self) -> list[str]:
+        missing = [label.say(self.language) for label, claims in self.measures() if not claims]
         for company in self.companies:
             own = [
                 each for each in self.comparison.claims if each.about == company or names_company(each.quote, company)
             ]
-            if not own and not self._is_known(company):
+            if not own and not self.is_known(company):
                 missing.append(self._say("Anything on {name}", "有关{name}的任何信息", name=self._spaced(company)))
-            elif self._covers_risks() and not any(each in self.comparison.risk_points for each in own):
+            elif self.covers_risks() and not any(each in self.comparison.risk_points for each in own):
                 missing.append(self._say("Risks for {name}", "{name}的风险", name=self._spaced(company)).strip())
         return missing
 
-    def _is_known(self, company: str) -> bool:
+    def is_known(self, company: str) -> bool:
         """Whether the sources speak of a company on which the report has no claim."""
         return False
 
-    def _covers_risks(self) -> bool:
+    def covers_risks(self) -> bool:
         return True
 
     def _spaced(self, name: str) -> str:

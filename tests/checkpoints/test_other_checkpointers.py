@@ -8,6 +8,7 @@ from langgraph.checkpoint.sqlite.aio import AsyncSqliteSaver
 from langgraph.graph.state import CompiledStateGraph
 
 from retinue import Limits, ThreadOwnerError, open_checkpointer
+from retinue.nodes.runtime.compat import as_subclass
 from tests.kit.stores import desk, fault_in, said
 from tests.kit.till import ledger, till
 from tests.kit.turns import decides, on, reply, says
@@ -37,8 +38,7 @@ def test_within_a_process_turns_queue_and_threads_have_owners(saver):
 
 
 def test_the_repair_is_inside_the_graph_where_a_server_cannot_bypass_it():
-    graph = till(InMemorySaver())
-    graph.__class__ = CompiledStateGraph
+    graph = as_subclass(till(InMemorySaver()), CompiledStateGraph)
     graph.invoke(says("refund_agent 17"), on())
     assert reply(graph.invoke(says("hello"), on())) == "Heard: hello"
     assert ledger() == []

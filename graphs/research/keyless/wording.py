@@ -24,34 +24,34 @@ class ExtractiveReport(Report):
     def _asks_for(self, part: str) -> bool:
         return self.parts is None or part in self.parts
 
-    def _claim_groups(self) -> list[list[Claim]]:
-        return [*super()._claim_groups(), *self.topics.values()]
+    def claim_groups(self) -> list[list[Claim]]:
+        return [*super().claim_groups(), *self.topics.values()]
 
-    def _measures(self) -> list[tuple[Phrase, list[Claim]]]:
-        return [(label, claims) for label, claims in super()._measures() if self._asks_for(_PARTS[label])]
+    def measures(self) -> list[tuple[Phrase, list[Claim]]]:
+        return [(label, claims) for label, claims in super().measures() if self._asks_for(_PARTS[label])]
 
-    def _subjects(self) -> Iterable[str]:
-        return super()._subjects() if self.companies or self.market else map(_heading, self.topics)
+    def subjects(self) -> Iterable[str]:
+        return super().subjects() if self.companies or self.market else map(_heading, self.topics)
 
-    def _statement(self, claim: Claim) -> str:
-        statement = super()._statement(claim)
+    def statement(self, claim: Claim) -> str:
+        statement = super().statement(claim)
         if claim.about and any(claim in each for each in self.topics.values()):
             return f"{plain(claim.about)}{self._say(': ', '：')}{statement}"
         return statement
 
-    def _opening(self) -> list[str]:
+    def opening(self) -> list[str]:
         return list(self.remarks)
 
-    def _leads(self) -> list[str]:
+    def leads(self) -> list[str]:
         if self.parts is not None:
             return self._everything()
         lines = [self._line(claim, _heading(topic)) for topic, claims in self.topics.items() for claim in claims[:1]]
-        return lines + super()._leads()
+        return lines + super().leads()
 
     def _everything(self) -> list[str]:
         """A narrow question's whole answer goes into the conclusion."""
         risks = [(about, self._on(about, self.comparison.risk_points)) for about in (*self.companies, "")]
-        groups = [*self._groups(), *((plain(about) or RISKS.say(self.language), claims) for about, claims in risks)]
+        groups = [*self.groups(), *((plain(about) or RISKS.say(self.language), claims) for about, claims in risks)]
         lines = []
         for label, claims in groups:
             if len(unseen := self._unseen(claims)) == 1:
@@ -60,16 +60,16 @@ class ExtractiveReport(Report):
                 lines.append("\n  - ".join([f"**{label}**", *map(self._line, unseen)]))
         return lines
 
-    def _groups(self) -> list[tuple[str, list[Claim]]]:
-        return [(_heading(topic), claims) for topic, claims in self.topics.items()] + super()._groups()
+    def groups(self) -> list[tuple[str, list[Claim]]]:
+        return [(_heading(topic), claims) for topic, claims in self.topics.items()] + super().groups()
 
-    def _missing(self) -> list[str]:
-        return [_heading(topic) for topic, claims in self.topics.items() if not claims] + super()._missing()
+    def missing(self) -> list[str]:
+        return [_heading(topic) for topic, claims in self.topics.items() if not claims] + super().missing()
 
-    def _is_known(self, company: str) -> bool:
+    def is_known(self, company: str) -> bool:
         return company in self.known
 
-    def _covers_risks(self) -> bool:
+    def covers_risks(self) -> bool:
         return self._asks_for("risk")
 
 

@@ -8,7 +8,7 @@ from retinue.testing import ScriptedModel, call
 
 class MaskCards(Guard):
     def on_message(self, text, context):
-        return re.sub(r"(?<!\d)(?:\d[ -]?){9,15}(\d{4})(?!\d)", r"****\1", text)
+        return re.sub(r"(?<!\d)[2-6](?:[ -]?\d){10,14}[ -]?(\d{4})(?!\d)", r"****\1", text)
 
     def after_call(self, call, text, context):
         return self.on_message(text, context)

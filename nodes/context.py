@@ -38,6 +38,7 @@ class RunContext(Generic[AgentKind]):
         configured = config["configurable"]
         self.agent, self.runner, self.config = agent, runner, config
         self.turn: Turn = state.get("turn")
+        """In a turn's first node this is still the last turn, or `None`, until `start_turn` replaces it."""
         self.evidence: list[str] = state.get("evidence", [])
         self.inside: str = state.get("inside", "")
         """The key of the call that this agent is answering. It is empty for the root."""

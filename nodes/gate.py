@@ -25,8 +25,8 @@ async def admit(
         handed: The siblings' results that fill its `result_of` fields.
         found: Gets the new evidence: the figures of an approver's edit and of an action's preview.
     """
-    is_approved = call["stage"] == "edited"
-    try:
+    is_approved = call["stage"] == "edited"  # Whoever edits a call approves it as edited.
+    try:  # A sub-agent's own guards read its request here, in `on_message`.
         call = await guarded_request(context, validated(context, call, progress, handed))
     except RefusedError as refusal:
         if refusal.limit:
@@ -36,7 +36,7 @@ async def admit(
         found.append(figures_only(dumps(call["arguments"])))
 
     ruling = await context.guards.before_call(call_request(context, call), call["key"], progress)
-    if ruling.decision != "allow" or ruling.reviews:
+    if ruling.decision != "allow" or ruling.reviews:  # A call that a guard leaves to staff does not run in this turn.
         return refuse_call(context, call, _refusal(context, call, ruling))
     reasons_to_ask = ruling.asks
 
@@ -53,7 +53,7 @@ async def admit(
         if earlier_key and not tool.keyed:
             reasons_to_ask.append(phrases.MAY_REPEAT.say(context.turn["language"]))
         elif tool.action.approval:
-            reasons_to_ask.append("")
+            reasons_to_ask.append("")  # It asks, and has no reason to add to the preview.
 
     if is_approved or not reasons_to_ask:
         return call | {"stage": "ready"}

@@ -59,7 +59,7 @@ async def request(
         return await _send(context, progress, model, [*prompt, *history, *correction], messages)
 
     try:
-        if model.warm_up:  # As a invocation, so that a download does not keep the process alive after Ctrl-C.
+        if model.warm_up:  # In a daemon thread, or a download would keep the process alive after Ctrl-C.
             await context.with_deadline(WARM_UP_SECONDS, Invocation(model.warm_up, None))
         try:
             return await send(messages)

@@ -1,4 +1,4 @@
-"""The `run_tool` node, which runs one plain tool within its deadline, and an action at most once."""
+"""The `run_tool` node, which runs one plain tool within its deadline. `finish_call` passes a result to `after_call`."""
 
 import time
 from typing import Any
@@ -48,7 +48,10 @@ async def attempt(context: RunContext[Agent], call: Call, invocation: Invocation
 
 
 async def _act(context: RunContext[Agent], call: Call, invocation: Invocation[Any], *, keyed: bool) -> Call:
-    """Its start is on disk before it runs, so a node that runs again after a crash does not repeat it blindly."""
+    """Its start is on disk before it runs, so a node that runs again after a crash knows that it may have happened.
+
+    It then runs again only if it is `keyed`: it takes an idempotency key, by which the shop can tell a repeat.
+    """
     if earlier := await actions.earlier_outcome(context, call, keyed=keyed):
         return await finish_call(context, call, earlier, is_evidence=True)
     async with context.slot():

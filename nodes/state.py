@@ -31,9 +31,9 @@ class Outcome(TypedDict):
     """How a call ended."""
 
     kind: Literal["value", "result", "fault", "halt"]
-    """`value`: a plain tool returned something other than a `Result`, which its agent's model reads next.
-    `result`: a `Result`. A tool's ends its sub-agent, and a sub-agent's may be relayed.
-    `fault`: the call was refused or broke, and the calling model decides what follows.
+    """`value`: anything other than a `Result`, as a plain tool returned it or a model wrote it. See `returned`.
+    `result`: a `Result`. A tool's ends its sub-agent, and a sub-agent's may be relayed. See `answer`.
+    `fault`: the call was refused or broke, and the calling model decides what follows. See `fault`.
     `halt`: a fault that also ends the calling sub-agent, such as a time-out."""
     content: str
     """The text that a model is shown."""
@@ -145,3 +145,4 @@ class ApprovalJob(TypedDict):
 
     turn: Turn
     calls: list[Call]
+    evidence: NotRequired[list[str]]

@@ -104,17 +104,17 @@ async def _after_round(context: Context, state: State, calls: Sequence[Call], up
 
 
 def _answer_of_round(context: Context, calls: Sequence[Call]) -> Outcome | None:
-    """A round ends the sub-agent where a plain tool returned a `Result`, a call halted, or all can be relayed."""
-    kinds = {call["outcome"]["kind"] for call in calls}
+    """The sub-agent's answer, where the round gives one with no further model call."""
+    halted = [_as_result(context, call) for call in calls if call["outcome"]["kind"] == "halt"]
     tool_answered = any(c["outcome"]["kind"] == "result" and c["name"] not in context.agent.children for c in calls)
-    if "halt" not in kinds and not tool_answered:
+    if not halted and not tool_answered:  # Then only its own sub-agents' results can end it, by being relayed.
         results = relayable(calls)
         return answer(merge_results(results)) if results else None
     merged = merge_results([_as_result(context, call) for call in calls if call["outcome"]["kind"] != "value"])
-    if kinds <= {"value", "result"}:
+    if all(call["outcome"]["kind"] in ("value", "result") for call in calls):
         return answer(merged)
-    halts = [_as_result(context, call).data for call in calls if call["outcome"]["kind"] == "halt"]
-    return fault(merged.message, next(filter(None, halts), merged.data))
+    # Something broke as well. The data of a halt comes first, since it may say that an action's outcome is unknown.
+    return fault(merged.message, next((result.data for result in halted if result.data), merged.data))
 
 
 def _as_result(context: Context, call: Call) -> Result:

@@ -7,11 +7,12 @@ from langgraph.graph import END
 from langgraph.types import Command
 
 from retinue.nodes.agents.agent import Supervisor
+from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only, ungrounded
 from retinue.nodes.guards.grounding import needs_evidence
-from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.history import partial_results
+from retinue.nodes.history.notices import in_place_of_reply
 from retinue.nodes.history.turn_start import is_mid_turn, start_turn
 from retinue.nodes.model import LimitError, ask_model
 from retinue.nodes.runtime.compat import unstreamed
@@ -48,17 +49,21 @@ async def supervisor(context: Context, state: State) -> Command[str]:
             # The user is told what the sub-agents did, even when the model cannot put it into words.
             failure = phrases.MODEL_FAILED.say(context.turn["language"], name=context.agent.name)
             return await _reply_with_results(context, update, messages, failure)
+        draft = str(message.text)
         if message.tool_calls:
+            if draft.strip():
+                message = with_text(message, await context.guards.on_preamble(draft, messages, context.agent.guards))
             return Command(update=update | {"messages": [*update["messages"], message]}, goto="tools")
 
-        draft = str(message.text)
         ruling = await context.guards.on_answer(draft, "model", messages, update["progress"])
         if ruling.decision == "deny":
-            return await _reply_with_results(context, update, messages, _apology(context, ruling), instead=True)
+            return await _reply_with_results(
+                context, update, messages, await in_place_of_reply(context, ruling), instead=True
+            )
         if ruling.decision == "allow":
             update["progress"]["incomplete"] |= update["progress"]["cut_off"]
-            message = message if ruling.text == draft else message.model_copy(update={"content": ruling.text})
-            return _reply(context, update, message, grounded=needs_evidence(context.agent.grounding, messages))
+            grounded = needs_evidence(context.agent.grounding, messages)
+            return _reply(context, update, with_text(message, ruling.text), grounded=grounded)
         correction = ruling.correction(draft)
 
 
@@ -82,10 +87,11 @@ async def _relay(
 ) -> Command[str]:
     """The sub-agents' own messages are the reply, which saves a model call."""
     ruling = await context.guards.on_answer(draft, "tool", messages, update["progress"])
-    if ruling.decision == "retry":
+    if ruling.decision == "retry":  # `unstreamed` keeps the rejected words out of a stream of messages.
         return unstreamed(Command(update=update | {"correction": ruling.correction(draft)}, goto="supervisor"))
     if ruling.decision == "deny":
-        return _reply(context, update, _by_code(_apology(context, ruling)), grounded=False)
+        return _reply(context, update, _by_code(await in_place_of_reply(context, ruling)), grounded=False)
+    # Results that plain tools wrote are evidence themselves, so their figures need no check.
     from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
     grounded = from_tools or not ungrounded(draft, context.evidence)
     return _reply(context, update, AIMessage(ruling.text), grounded=grounded)
@@ -105,7 +111,7 @@ async def _reply_with_results(
 
 async def _reply_in_code(context: Context, update: Update, messages: list[AnyMessage], text: str) -> Command[str]:
     ruling = await context.guards.on_answer(text, "retinue", messages, update["progress"])
-    text = ruling.text if ruling.decision == "allow" else _apology(context, ruling)
+    text = ruling.text if ruling.decision == "allow" else await in_place_of_reply(context, ruling)
     return _reply(context, update, _by_code(text), grounded=False)
 
 
@@ -120,13 +126,6 @@ def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bo
 
 def _by_code(text: str) -> AIMessage:
     return AIMessage(text, response_metadata={"written_by": "retinue"})
-
-
-def _apology(context: Context, ruling: Ruling) -> str:
-    """What the user reads in place of a reply that a guard stopped. The reason for a repair is not for them."""
-    if ruling.repair_failed or not ruling.reason:
-        return phrases.UNCONFIRMED.say(context.turn["language"])
-    return ruling.reason
 
 
 def _as_model_error(context: Context, error: Exception) -> ModelError:

@@ -34,7 +34,8 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
     asked = cast(AIMessage, state["messages"][-1])
     progress = state["progress"].copy()
     calls = list(state["calls"].values()) or _open_round(context, asked, progress)
-    found: list[str] = []
+    found: list[str] = []  # The gate adds new evidence to it.
+    # A call may take a sibling's result as an argument (`result_of`). It then waits until that sibling is done.
     for index in handover.sources_first(context.agent, calls):
         if calls[index]["stage"] in ("new", "edited") and not handover.must_wait(context.agent, calls[index], calls):
             handed = handover.handed_to(context.agent, calls[index], state["messages"], calls)
@@ -89,11 +90,10 @@ def _is_lone_look_up(agent: Agent, calls: list[Call]) -> bool:
 
 def _sends(context: RunContext[Agent], state: State, calls: list[Call]) -> list[Send]:
     """One `Send` for all that await approval, and one for each call that is ready. LangGraph runs them in parallel."""
-    sends = []
+    sends, evidence = [], merge_evidence(context.evidence, [context.agent.instructed_figures])
     if awaiting := [call for call in calls if call["stage"] == "awaiting"]:
-        sends.append(Send("approval", ApprovalJob(turn=context.turn, calls=awaiting)))
+        sends.append(Send("approval", ApprovalJob(turn=context.turn, calls=awaiting, evidence=evidence)))
     busy: set[str] = set()  # Calls to a sub-agent with memory run one after another, so each sees the one before.
-    evidence = merge_evidence(context.evidence, [context.agent.instructed_figures])
     for call in calls:
         if call["stage"] == "done" or call["name"] in busy:
             continue

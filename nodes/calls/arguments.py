@@ -39,7 +39,7 @@ async def guarded_request(context: RunContext[Agent], call: Call) -> Call:
     if child is None or not child.guards_by_hook["on_message"]:
         return call
     text = str(request_message(child.spec, call).text)
-    ruling = await context.guards_of(child).on_message(text)
+    ruling = await context.guards_of(child).on_message(text, by="model")
     if ruling.decision != "allow":
         denial = phrases.DENIED.say(context.turn["language"], name=call["name"], reason=ruling.reason)
         raise RefusedError(denial, limit=None)

@@ -4,9 +4,9 @@ import math
 import re
 import uuid
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolCall
+from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolCall
 
 from retinue.nodes.text.plain_json import dumps, encodable, loads_or_none
 
@@ -15,6 +15,8 @@ _THINKING = re.compile(r"\A.*</think>|<think>.*\Z", re.DOTALL)
 _CUT_OFF = {"length", "max_tokens", "MAX_TOKENS"}
 _FILTERED = {"content_filter", "refusal", "SAFETY"}
 _METADATA_SENT_BACK = ("model_provider", "output_version")
+
+Message = TypeVar("Message", bound=BaseMessage)
 
 
 class Reply(NamedTuple):
@@ -61,6 +63,19 @@ def clean_reply(raw: AIMessage, history: Sequence[AnyMessage]) -> Reply:
         },
     )
     return Reply(message, unreadable, refused, ending in _CUT_OFF)
+
+
+def with_text(message: Message, text: str) -> Message:
+    """A copy with other words. Its images, files, thinking and calls stay."""
+    if text == message.text:
+        return message
+    if isinstance(message.content, str):
+        return message.model_copy(update={"content": text})
+    is_text = [isinstance(block, str) or block.get("type") == "text" for block in message.content]
+    blocks = [block for block, dropped in zip(message.content, is_text, strict=True) if not dropped]
+    if text:
+        blocks.insert(is_text.index(True) if any(is_text) else 0, {"type": "text", "text": text})
+    return message.model_copy(update={"content": blocks})
 
 
 def _decoded(arguments: Any) -> dict[str, Any] | None:

@@ -1,7 +1,9 @@
 """The interface that every guard has, built in or a user's own."""
 
+import inspect
 from collections.abc import Awaitable, Sequence
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from typing import Any, Literal, Self, TypeAlias
 
 from langchain_core.messages import AnyMessage
@@ -143,3 +145,17 @@ def check_guards(guards: object) -> None:
             raise BuildError(f"{guard!r} is no guard. Subclass retinue.Guard, or pass a function as policy=.")
         if not any(has_hook(guard, hook) for hook in HOOKS):
             raise BuildError(f"The guard {guard.name} has no hook. Define one of: {', '.join(HOOKS)}.")
+        _check_hooks(guard)
+
+
+def _check_hooks(guard: Guard) -> None:
+    """A misspelt hook would never run, and one with other parameters would deny everything."""
+    for name in set(dir(guard)) - set(HOOKS):
+        if meant := get_close_matches(name, HOOKS, n=1, cutoff=0.9):
+            raise BuildError(f"The guard {guard.name} has {name}, which is no hook. Did you mean {meant[0]}?")
+    for hook in HOOKS:
+        parameters = list(inspect.signature(getattr(Guard, hook)).parameters)
+        try:
+            inspect.signature(getattr(guard, hook)).bind(*parameters[1:])
+        except TypeError:
+            raise BuildError(f"Write {guard.name}'s hook as: def {hook}({', '.join(parameters)})") from None

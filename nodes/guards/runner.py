@@ -10,7 +10,7 @@ from typing import Any, Literal, Protocol
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 
 from retinue.nodes.chat import prompts
-from retinue.nodes.guards.base import Author, CallRequest, Guard, GuardContext, Hook, Verdict
+from retinue.nodes.guards.base import Author, CallRequest, Guard, GuardContext, Hook, Verdict, has_hook
 from retinue.nodes.runtime.records import EventType
 from retinue.nodes.runtime.runners import Invocation, invocation_of
 from retinue.nodes.spec.result import Result, read_result
@@ -77,9 +77,11 @@ class GuardRunner:
     can_repair: bool
     """A model writes this agent's calls and answers, so it can be asked to try again."""
 
-    async def on_message(self, text: str, record_message: Callable[[Ruling], None] | None = None) -> Ruling:
+    async def on_message(
+        self, text: str, record_message: Callable[[Ruling], None] | None = None, by: Author = "user"
+    ) -> Ruling:
         """`record_message` lets the transcript list the message, as the guards left it, before what they did."""
-        ruling, records = await self._run("on_message", Ruling(text), replace(self.context, written_by="user"))
+        ruling, records = await self._run("on_message", Ruling(text), replace(self.context, written_by=by))
         if record_message:
             record_message(ruling)
         return self._settle(ruling, records)
@@ -118,6 +120,13 @@ class GuardRunner:
         context = replace(self.context, written_by=by, messages=tuple(messages), draft=draft)
         return self._settle(*await self._run("on_answer", ruling, context, claim_repair=claim_repair))
 
+    async def on_preamble(self, text: str, messages: Sequence[AnyMessage], guards: Sequence[Guard]) -> str:
+        """Words that a model sends along with calls, which a chat may show. Only `guards` judge them. No repair."""
+        judges = [guard for guard in guards if has_hook(guard, "on_answer")]
+        context = replace(self.context, messages=tuple(messages), draft=Result.success(text))
+        ruling = self._settle(*await self._run("on_answer", Ruling(text), context, guards=judges))
+        return ruling.text if ruling.decision == "allow" else ""
+
     async def _run(
         self,
         hook: Hook,
@@ -125,10 +134,11 @@ class GuardRunner:
         context: GuardContext,
         call: CallRequest | None = None,
         claim_repair: Callable[[str], bool] = lambda guard: False,
+        guards: Sequence[Guard] | None = None,
     ) -> tuple[Ruling, list[Callable[..., None]]]:
         """Each guard gets the text as the one before left it. The first to stop it has the last word."""
         records: list[Callable[..., None]] = []
-        for guard in self.guards[hook]:
+        for guard in self.guards[hook] if guards is None else guards:
             given = [*([call] if call else []), *([ruling.text] if hook in _REPLACEMENTS else [])]
             response = await self._ask(guard, hook, [*given, replace(context, result=ruling.result)])
             if isinstance(response, BaseException):

@@ -6,6 +6,7 @@ from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, Sys
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
@@ -88,15 +89,7 @@ async def _hear(context: RunContext[Agent], message: HumanMessage, last: Turn | 
     if ruling.decision != "allow":
         withheld = message.model_copy(update={"content": phrases.MESSAGE_WITHHELD.say(language)})
         return withheld, ruling.reason or phrases.MESSAGE_WITHHELD.say(language)
-    return (message if ruling.text == text else _with_text(message, ruling.text)), None
-
-
-def _with_text(message: HumanMessage, text: str) -> HumanMessage:
-    """Images and files stay."""
-    if isinstance(message.content, str):
-        return message.model_copy(update={"content": text})
-    others = [block for block in message.content if isinstance(block, dict) and block.get("type") != "text"]
-    return message.model_copy(update={"content": [{"type": "text", "text": text}, *others]})
+    return with_text(message, ruling.text), None
 
 
 def _same(messages: list[AnyMessage], others: list[AnyMessage]) -> bool:

@@ -12,6 +12,7 @@ from retinue.nodes.calls.outcomes import answer, fault
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.memory import paused_at
+from retinue.nodes.history.notices import in_place_of_reply
 from retinue.nodes.history.turn_start import start_turn, unheard
 from retinue.nodes.pipeline.outputs import step_result
 from retinue.nodes.pipeline.state import PipelineState
@@ -188,7 +189,7 @@ async def _end(context: Context, update: Update, result: Result, *, broke: bool 
     ruling = await context.guards.on_answer(result if result.message else draft_text, "tool", [], update["progress"])
     text, result = ruling.text, ruling.result or result
     if ruling.decision != "allow":
-        text = ruling.reason or phrases.UNCONFIRMED.say(language)
+        text = await in_place_of_reply(context, ruling)
         result = Result.failed(text)
     if update["progress"]["incomplete"]:
         text, result = f"{text}\n\n{phrases.INCOMPLETE.say(language)}", result.model_copy(update={"truncated": True})

@@ -80,6 +80,10 @@ NEEDS_STAFF = Phrase("staff must review it first. {reason}", "需要先由工作
 GUARD_FAILED = Phrase("A safety check could not be made: {guard} failed.", "安全检查未能完成：{guard} 运行失败。")
 MESSAGE_WITHHELD = Phrase("(This message was withheld.)", "（这条消息已被拦截。）")
 RESULT_WITHHELD = Phrase("The result of {name} was withheld: {reason}", "{name} 的结果已被拦截：{reason}")
+ACTIONS_RAN = Phrase(
+    "Note that {names} did run, so check the result before you ask again.",
+    "请注意：{names} 已经执行过，再次提出请求前请先核实结果。",
+)
 CHANGES_STAND = Phrase(" Whatever it changed stays changed.", "它已做的更改仍然有效。")
 HAD_RUN = Phrase("{name} had already started: {result}", "{name} 此前已经开始执行：{result}")
 INTERRUPTED = Phrase("(A new message arrived before this was finished.)", "（此请求尚未完成时收到了新消息。）")

@@ -7,6 +7,7 @@ import re
 
 import pytest
 from langchain.agents import create_agent
+from langchain_core.messages import AIMessage
 from pydantic import BaseModel
 
 from retinue import (
@@ -18,6 +19,7 @@ from retinue import (
     Result,
     SubAgent,
     Verdict,
+    action,
     load,
     open_checkpointer,
     pipeline,
@@ -303,6 +305,27 @@ def test_a_denied_reply_gives_way_to_the_subagents_words_or_else_to_the_reason(r
     assert reply(run(team([], "The secret.", guards=guards), says("Go."), on())) == "I cannot tell."
 
 
+@pytest.mark.parametrize("verdict", [Verdict.deny("I cannot tell."), Verdict.retry("Say it otherwise.")], ids=range(2))
+def test_a_reply_that_is_withheld_still_says_that_an_action_ran(run, verdict):
+    stops = guard(on_answer=lambda *_: verdict)
+    graphs = [team([refund_tool([])], call("refund", amount=5), "Paid.", repeat=True, guards=[stops])]
+    graphs.append(pipeline([action(card)], guards=[stops]))
+    said = [reply(run(graph, says("Refund $5."), on())) for graph in graphs]
+    assert "refund did run" in said[0] and "card did run" in said[1] and "otherwise" not in str(said)
+
+
+@pytest.mark.parametrize(
+    ("own", "shown"), [(masking(), [f"Checking {MASKED}."]), (objecting(Verdict.deny(""), CARD), [])]
+)
+@pytest.mark.parametrize(
+    "content", [f"Checking {CARD}.", [{"type": "text", "text": f"Checking {CARD}."}]], ids=range(2)
+)
+def test_words_sent_along_with_a_call_pass_the_applications_guards(own, shown, content):
+    graph = team([lookup], AIMessage(content, tool_calls=call("lookup").tool_calls), "Done.", guards=[own])
+    messages = [message for message, _ in graph.stream(says("Go."), on(), stream_mode="messages")]
+    assert [message.text for message in messages if message.type == "ai" and message.text] == [*shown, "Done."]
+
+
 def test_a_figure_that_a_guard_adds_needs_no_evidence_but_one_that_the_model_invents_still_does(run):
     adds = guard(on_answer=lambda text, _: f"{text} Call 555-0100.")
     agent = worker(call("lookup"), "It cost $99.10.", "It cost $89.90.", tools=[lookup], guards=[adds])
@@ -421,7 +444,14 @@ class Idle(Guard):
 
 @pytest.mark.parametrize(
     ("guards", "fix"),
-    [(masking(), "must be a list"), ([Idle], r"Idle\(\)"), ([Idle()], "no hook.*on_answer"), ([mask], "policy=")],
+    [
+        (masking(), "must be a list"),
+        ([Idle], r"Idle\(\)"),
+        ([Idle()], "no hook.*on_answer"),
+        ([mask], "policy="),
+        ([guard(on_answer=mask)], r"on_answer\(self, text, context\)"),
+        ([guard(on_mesage=raises, on_answer=raises)], "mean on_message"),
+    ],
 )
 def test_a_mistake_in_guards_is_refused_when_built(guards, fix):
     for build in (

@@ -1,5 +1,6 @@
 """What SQLite and PostgreSQL each provide to the thread store."""
 
+import hashlib
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -12,8 +13,10 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from retinue.checkpoints.files import check_format
 from retinue.nodes.runtime.records import Release
 from retinue.nodes.spec.errors import StoreError, one_line
+from retinue.nodes.text.plain_json import encodable
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+LONGEST_PLAIN_ID = 200
 
 Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
 """Runs one statement, written with `?` placeholders, and returns its rows."""
@@ -30,8 +33,22 @@ CREATE TABLE IF NOT EXISTS retinue_notes (
     thread_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (thread_id, name));
 CREATE TABLE IF NOT EXISTS retinue_cache (
     scope TEXT NOT NULL, key TEXT NOT NULL, thread_id TEXT NOT NULL, value TEXT NOT NULL,
-    expires DOUBLE PRECISION NOT NULL, seq {serial}, UNIQUE (scope, key))
+    expires DOUBLE PRECISION NOT NULL, seq {serial}, UNIQUE (scope, key));
+CREATE TABLE IF NOT EXISTS retinue_reviews (
+    seq {serial}, id TEXT NOT NULL UNIQUE, thread_id TEXT NOT NULL, application TEXT NOT NULL,
+    open_subject TEXT UNIQUE, expires DOUBLE PRECISION NOT NULL, body TEXT NOT NULL);
+CREATE INDEX IF NOT EXISTS retinue_reviews_by_thread ON retinue_reviews (thread_id);
+CREATE INDEX IF NOT EXISTS retinue_reviews_waiting ON retinue_reviews (application, expires)
+    WHERE open_subject IS NOT NULL
 """
+
+
+def stored_id(thread: object) -> str:
+    """Any text is a thread id. One that a database cannot hold or index is stored under its hash."""
+    text = str(thread)
+    if len(text) <= LONGEST_PLAIN_ID and "\0" not in text and encodable(text) == text:
+        return text
+    return f"sha256:{hashlib.sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()}"
 
 
 class Database(ABC):
@@ -136,12 +153,14 @@ class Database(ABC):
             rows = self.has_table(execute, "retinue_format") and execute("SELECT version FROM retinue_format", ())
         if rows:
             check_format(rows[0][0], FORMAT_VERSION, f"The thread store {self.name}")
-        return bool(rows)
+        return rows == [(FORMAT_VERSION,)]
 
     def create_tables(self) -> None:
+        """Also the migration from format 1, which lacks only the reviews. The version is written last."""
         with self.transaction() as execute:
             for statement in _TABLES.format(serial=self.serial).split(";"):
                 execute(statement, ())
+            execute("DELETE FROM retinue_format", ())
             execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
 
     def try_lock(self, thread: str) -> Release | None:

@@ -21,9 +21,9 @@ from langgraph.checkpoint.base import (
 )
 
 from retinue.checkpoints import ordering
-from retinue.checkpoints.database import Database
+from retinue.checkpoints.database import Database, stored_id
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
-from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo, stored_id
+from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo
 from retinue.checkpoints.sqlite import SqliteDatabase
 from retinue.nodes.runtime.runners import SyncRunner, run_sync
 from retinue.nodes.spec.errors import BuildError, StoreError

@@ -10,8 +10,8 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
+from retinue.checkpoints.database import stored_id
 from retinue.checkpoints.saver import ThreadStore
-from retinue.checkpoints.sql_records import stored_id
 
 
 class ServedStore(BaseCheckpointSaver[str]):

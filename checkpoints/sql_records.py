@@ -1,17 +1,16 @@
 """The transcript, notes, cache and owners, in SQL that SQLite and PostgreSQL both run."""
 
-import hashlib
 import json
 import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from retinue.checkpoints.database import Database
+from retinue.checkpoints.database import Database, stored_id
+from retinue.checkpoints.sql_reviews import SqlReviews
 from retinue.nodes.runtime.records import CACHE_ENTRIES, Event, Release
-from retinue.nodes.text.plain_json import dumps, encodable
+from retinue.nodes.text.plain_json import dumps
 
-LONGEST_PLAIN_ID = 200
 _EVENTS_PER_STATEMENT = 100
 _OWN_COLUMNS = ("key", "turn", "type", "tokens")
 _EVENT_COLUMNS = ", ".join([*_OWN_COLUMNS, "body"])
@@ -20,14 +19,6 @@ _IN_USE = (
     "SET owner = excluded.owner, updated = excluded.updated "
     "WHERE retinue_threads.owner IS NULL OR retinue_threads.owner = excluded.owner"
 )
-
-
-def stored_id(thread: object) -> str:
-    """Any text is a thread id. One that a database cannot hold or index is stored under its hash."""
-    text = str(thread)
-    if len(text) <= LONGEST_PLAIN_ID and "\0" not in text and encodable(text) == text:
-        return text
-    return f"sha256:{hashlib.sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()}"
 
 
 @dataclass(frozen=True)
@@ -41,6 +32,7 @@ class ThreadInfo:
 class SqlRecords:
     def __init__(self, database: Database) -> None:
         self._database = database
+        self.reviews = SqlReviews(database)
 
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         thread = stored_id(thread)
@@ -125,7 +117,7 @@ class SqlRecords:
     def delete(self, thread: str) -> None:
         thread = stored_id(thread)
         with self._database.transaction() as execute:
-            own_tables = ("retinue_events", "retinue_notes", "retinue_cache", "retinue_threads")
+            own_tables = ("retinue_events", "retinue_notes", "retinue_cache", "retinue_reviews", "retinue_threads")
             for table in ("checkpoints", self._database.writes_table, *own_tables):
                 execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread,))
             self._database.delete_unused_values(execute, thread)

@@ -15,9 +15,9 @@ from typing import Any, NamedTuple, Self
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
 
+from retinue.checkpoints.database import stored_id
 from retinue.checkpoints.pending_writes import Batch, PendingWrites, Put, Write
 from retinue.checkpoints.saver import ThreadStore
-from retinue.checkpoints.sql_records import stored_id
 from retinue.nodes.runtime.compat import is_sent_task, parent_namespace
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.errors import StoreError

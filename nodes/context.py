@@ -60,6 +60,12 @@ class RunContext(Generic[AgentKind]):
         return Caller(self.user, self.thread, self.turn["language"], Notes(self.records, self.thread), self._arguments)
 
     @property
+    def keeps_thread(self) -> bool:
+        """Whether this node's state lasts from turn to turn. Inside another graph, it starts afresh each time."""
+        configured = self.config["configurable"]
+        return configured.get(CHECKPOINTER_KEY) is not None and "|" not in configured["checkpoint_ns"]
+
+    @property
     def guards(self) -> GuardRunner:
         return self.guards_of(self.agent)
 

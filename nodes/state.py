@@ -25,6 +25,8 @@ class Turn(TypedDict):
     """The id of the last user message that the turn has taken in."""
     window_moved: bool
     """Older turns have been dropped from `messages`, so the supervisor needs `recall`."""
+    number: NotRequired[int]
+    """Counts up in a stored thread, and so goes back when an earlier checkpoint is replayed."""
 
 
 class Outcome(TypedDict):

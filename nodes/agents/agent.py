@@ -54,6 +54,8 @@ class Tree:
     limits: Limits
     records: MemoryRecords
     """Used where the checkpointer keeps none."""
+    application: str = ""
+    """Tells it from others on the same thread store, whose cache entries and reviews are not its own."""
 
 
 @dataclass(eq=False, kw_only=True)

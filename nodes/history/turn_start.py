@@ -42,6 +42,8 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         raise InputError('There is no user message. Pass {"messages": [{"role": "user", "content": "…"}]}.')
     language = language_of(said[-1].text[: limits.max_message_chars], last["language"] if last else "en")
     context.turn = Turn(id=context.step_id, language=language, last_heard=said[-1].id or "", window_moved=False)
+    if context.keeps_thread:
+        context.turn["number"] = (last.get("number", 0) if last else 0) + 1
 
     patched = await patch_tool_calls(context, state)
     heard: dict[str | None, AnyMessage] = {}

@@ -7,7 +7,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
-EventType = Literal["user", "model", "call", "approval", "action", "guard", "error", "cache", "result", "reply"]
+from retinue.nodes.runtime.reviews import MemoryReviews, Reviews
+
+EventType = Literal["user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"]
 
 CACHE_ENTRIES = 10_000
 
@@ -46,6 +48,9 @@ class Release:
 
 class Records(Protocol):
     """`checkpoints/sql_records.py` keeps them in the database, and `MemoryRecords` in the process."""
+
+    @property
+    def reviews(self) -> Reviews: ...
 
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         """Append the events whose keys are new, and set the notes (`None` removes one), all or nothing."""
@@ -87,6 +92,7 @@ class MemoryRecords:
         self._cache: dict[tuple[str, str], tuple[float, Any]] = {}
         self._owners: dict[str, str] = {}
         self._held: set[str] = set()
+        self.reviews = MemoryReviews()
 
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         with self._lock:
@@ -142,6 +148,7 @@ class MemoryRecords:
         with self._lock:
             for kept in (self._turns, self._events, self._notes, self._owners):
                 kept.pop(thread, None)
+        self.reviews.forget(thread)
 
 
 def records_of(checkpointer: object, otherwise: Records) -> Records:

@@ -43,3 +43,5 @@ class Caller:
     notes: Notes = field(repr=False, compare=False)
     arguments: Mapping[str, Any] = field(default_factory=dict, repr=False, compare=False)
     """Those of the sub-agent that the tool belongs to, as JSON, with defaults left out."""
+    approved: str | None = field(default=None, repr=False, compare=False)
+    """In an action: the preview that a person approved. See `PreviewChangedError`."""

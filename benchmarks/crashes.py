@@ -1,4 +1,4 @@
-"""Kill a real process in the middle of a refund conversation, recover, and check what is left.
+"""Kill a real process in the middle of a refund conversation or of `decide`, recover, and check what is left.
 
     python -m benchmarks.crashes [--kills 200] [--seed 0]
 
@@ -7,20 +7,15 @@ and the shop: one random point in each of `--kills` equal stretches of the conve
 """
 
 import argparse
-import ctypes
 import itertools
-import random
 import signal
-import sqlite3
 import sys
 import tempfile
-import traceback
 from contextlib import contextmanager, suppress
 from functools import partial
-from typing import NamedTuple
 
-import psycopg
-
+from benchmarks.kill_points import Progress, Trial, die_at, spread
+from benchmarks.review_crashes import ReviewCrashTest
 from retinue import InputError, open_checkpointer, transcript
 from tests.kit.postgres import Cluster
 from tests.kit.processes import die, exit_codes, forks, start
@@ -34,55 +29,17 @@ NUDGES = "Are you still there?"
 THREAD = CONFIG["configurable"]["thread_id"]
 
 
-class Progress(ctypes.Structure):
-    """What the victim got to, in memory that outlives it."""
-
-    _fields_ = [
-        (name, ctypes.c_int)
-        for name in ("statements", "step", "model_saw_step", "model_calls", "last_in_refund", "died_in_refund")
-    ]
-
-
-class Trial(NamedTuple):
-    point: int
-    by_message: bool
-    in_refund: bool
-    """It died inside the shop's transaction."""
-    faults: list[str]
-
-
 def send(graph, step):
     return graph.invoke(decides("approve") if step is APPROVES else says(step), CONFIG)
 
 
 def victim(threads, shop, point, progress):
-    counter = itertools.count(1)
-
-    def count(*_):
-        progress.statements = number = next(counter)
-        in_refund = any(frame.f_code.co_qualname == "Shop.change" for frame, _ in traceback.walk_stack(None))
-        if in_refund:
-            progress.last_in_refund = number
-        if number == point:
-            progress.died_in_refund = in_refund
-            die()
-
-    def connect(*args, connect=sqlite3.connect, **options):
-        connection = connect(*args, **options)
-        connection.set_trace_callback(count)
-        return connection
-
-    def wait(*args, wait=psycopg.Connection.wait, **options):
-        count()
-        return wait(*args, **options)
-
     def watched(request):
         progress.model_saw_step = True
         progress.model_calls += 1
         return decide(request)
 
-    sqlite3.connect = sqlite3.dbapi2.connect = connect
-    psycopg.Connection.wait = wait
+    die_at(point, progress)()
     graph = refund_desk(open_checkpointer(threads), shop, watched)
     for index, step in enumerate(CONVERSATION):
         progress.model_saw_step, progress.step = False, index
@@ -107,8 +64,7 @@ class CrashTest:
                 self._story = story(refund_desk(store, shop))
 
     def points(self, kills, seed):
-        chance = random.Random(seed)
-        return [1 + int((stretch + chance.random()) * self.whole.statements / kills) for stretch in range(kills)]
+        return spread(self.whole.statements, kills, seed)
 
     def run(self, kills, seed=0):
         """Each point is tried twice: recovered by `invoke(None)`, and by a new message."""
@@ -199,13 +155,15 @@ def main():
     options = parser.parse_args()
     failed = False
     with Cluster() as cluster:
-        for name, databases in {"SQLite": on_sqlite, "PostgreSQL": partial(on_postgres, cluster)}.items():
-            test = CrashTest(databases)
+        stores = {"SQLite": on_sqlite, "PostgreSQL": partial(on_postgres, cluster)}
+        parts = {"a conversation": CrashTest, "decide": ReviewCrashTest}
+        for (name, databases), (part, kind) in itertools.product(stores.items(), parts.items()):
+            test = kind(databases)
             trials = test.run(options.kills, options.seed)
             faulty = [trial for trial in trials if trial.faults]
             failed |= bool(faulty)
             print(
-                f"{name}: {options.kills} points among {test.whole.statements} statements, {len(trials)} kills, "
+                f"{name}, {part}: {len(trials)} kills among {test.whole.statements} statements, "
                 f"{sum(trial.in_refund for trial in trials)} inside the shop's transaction, {len(faulty)} with a fault",
                 *faulty,
                 sep="\n",

@@ -14,6 +14,7 @@ from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls.outcomes import fault, refuse_call
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.spec.result import REJECTED
 from retinue.nodes.state import ApprovalJob, Call
 from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import dumps, loads_or_none
@@ -38,10 +39,12 @@ class Edit(BaseModel):
     edited_action: EditedAction
 
 
+Decision = Annotated[Approve | Reject | Edit, Field(discriminator="type")]
+
+
 @lru_cache(maxsize=64)
 def decisions_for(count: int) -> type[BaseModel]:
-    decision = Annotated[Approve | Reject | Edit, Field(discriminator="type")]
-    return create_model("Decisions", decisions=(list[decision], Field(min_length=count, max_length=count)))
+    return create_model("Decisions", decisions=(list[Decision], Field(min_length=count, max_length=count)))
 
 
 async def approval(context: RunContext[Agent], job: ApprovalJob) -> dict[str, Any]:
@@ -60,13 +63,14 @@ async def approval(context: RunContext[Agent], job: ApprovalJob) -> dict[str, An
     return {"calls": {call["id"]: call for call in decided}}
 
 
-async def _decided(context: RunContext[Agent], call: Call, decision: Approve | Reject | Edit) -> Call:
+async def _decided(context: RunContext[Agent], call: Call, decision: Decision) -> Call:
     def record(message: str) -> None:
         context.record("approval", message, call=call["key"], data={"decision": decision.type})
 
     if isinstance(decision, Approve):
         record("approved")
-        return call | {"stage": "ready"}
+        is_subagent = call["name"] in context.agent.children  # A tool passes the gate again as it runs.
+        return call | {"stage": "approved" if is_subagent else "ready", "approved": call["description"]}
     if isinstance(decision, Edit):
         edit = decision.edited_action
         record(f"edited to {edit.name or call['name']} {dumps(edit.args)}")
@@ -80,7 +84,7 @@ async def _decided(context: RunContext[Agent], call: Call, decision: Approve | R
     record(f"rejected: {reason}" if reason else "rejected")
     language = context.turn["language"]
     message = phrases.REJECTED.say(language) + (phrases.BECAUSE.say(language, reason=reason) if reason else "")
-    rejection = fault(message, {"outcome": "rejected"}) | {"evidence": [figures_only(reason)]}
+    rejection = fault(message, REJECTED) | {"evidence": [figures_only(reason)]}
     return refuse_call(context, call, rejection)
 
 

@@ -46,6 +46,8 @@ class Outcome(TypedDict):
     """Of a `value`: the tool returned a string, so `content` is not JSON even if it looks like it."""
     repair_failed: NotRequired[bool]
     """Of a `halt`: a guard refused the call again after the model's repair, which ends a supervisor's turn too."""
+    notice: NotRequired[str]
+    """Of an action that failed: what the user is told, where `content` was written for a model."""
 
 
 class Call(TypedDict):
@@ -59,10 +61,19 @@ class Call(TypedDict):
     arguments: dict[str, Any]
     final: bool
     """The model asked for this sub-agent's answer to be relayed: passed on word for word, with no model call."""
-    stage: Literal["new", "awaiting", "edited", "ready", "done"]
-    """The gate makes a `new` or `edited` call `ready`, `awaiting` approval, or `done`. Running it makes it `done`."""
+    stage: Literal["new", "awaiting", "approved", "edited", "ready", "done"]
+    """The gate makes a `new`, `approved` or `edited` call `ready`, `awaiting` or `done`. Running it makes it `done`."""
+    preview: NotRequired[str]
     description: NotRequired[str]
-    """What an approver reads."""
+    """What an approver reads: the preview, and the reasons for asking."""
+    approved: NotRequired[str]
+    """The description that the user said yes to."""
+    review: NotRequired[str]
+    """The id of the review that is being decided."""
+    reviewed: NotRequired[str]
+    """The description that staff said yes to."""
+    in_doubt: NotRequired[bool]
+    """It started before a crash, and may have taken effect."""
     idempotency_key: NotRequired[str]
     edited: NotRequired[bool]
     answer: NotRequired[str]
@@ -86,6 +97,8 @@ class Progress(TypedDict):
     """A result that it was shown had been truncated."""
     cut_off: bool
     """Its model's answer stopped at the provider's token limit."""
+    has_acted: NotRequired[bool]
+    """It has called something that can act, so the reply may need a notice."""
 
 
 def new_progress() -> Progress:

@@ -22,6 +22,7 @@ from retinue.nodes.runtime.stream_events import subgraph_config
 from retinue.nodes.spec.errors import ModelSetupError, StoreError
 from retinue.nodes.spec.result import Result, merge_results
 from retinue.nodes.spec.subagent import Retired
+from retinue.nodes.spec.validation import InvalidArgumentsError
 from retinue.nodes.state import Call, Job, Outcome, State, SubAgentState, new_progress
 from retinue.nodes.text import phrases
 from retinue.nodes.tools import Update, dispatch, relayable
@@ -39,13 +40,18 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
     if isinstance(child.spec, Retired):
         retired = fault(phrases.RETIRED.say(context.turn["language"], name=child.name))
         return {"calls": {call["id"]: refuse_call(context, call, retired)}}
+    outdated = fault(phrases.APPLICATION_CHANGED.say(context.turn["language"], name=child.name))
+    try:
+        request = request_message(child.spec, call)
+    except (InvalidArgumentsError, KeyError):  # Its input has changed since the call passed the gate.
+        return {"calls": {call["id"]: refuse_call(context, call, outdated)}}
     entry = await cache.look_up(context, child, call)
     if entry and entry.outcome:
         return {"calls": {call["id"]: await finish_call(context, call, entry.outcome)}}
 
     remembered = memory.load(child, call, job["memory"])
     start = {
-        "messages": [*remembered.messages, request_message(child.spec, call)],
+        "messages": [*remembered.messages, request],
         "arguments": call["arguments"],
         "turn": context.turn,
         "inside": call["key"],
@@ -57,6 +63,8 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
     # A sub-agent that has sub-agents takes no slot. It would hold it while they wait for one, and could deadlock.
     async with nullcontext() if child.children else context.slot("agents"):
         end: SubAgentState = await context.runner.invoke(subgraph, start, subgraph_config(context.config))
+    if "outcome" not in end:  # It was waiting in a sub-agent of its own that is gone.
+        return {"calls": {call["id"]: refuse_call(context, call, outdated)}}
 
     evidence = merge_evidence(remembered.evidence, end["progress"]["found"], [child.instructed_figures])
     outcome = end["outcome"] | {"evidence": evidence}

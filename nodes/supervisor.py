@@ -12,7 +12,7 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only, ungrounded
 from retinue.nodes.guards.grounding import needs_evidence
 from retinue.nodes.history import partial_results
-from retinue.nodes.history.notices import in_place_of_reply
+from retinue.nodes.history.notices import in_place_of_reply, with_notices
 from retinue.nodes.history.turn_start import is_mid_turn, start_turn
 from retinue.nodes.model import LimitError, ask_model
 from retinue.nodes.runtime.compat import unstreamed
@@ -63,7 +63,7 @@ async def supervisor(context: Context, state: State) -> Command[str]:
         if ruling.decision == "allow":
             update["progress"]["incomplete"] |= update["progress"]["cut_off"]
             grounded = needs_evidence(context.agent.grounding, messages)
-            return _reply(context, update, with_text(message, ruling.text), grounded=grounded)
+            return await _reply(context, update, with_text(message, ruling.text), grounded=grounded)
         correction = ruling.correction(draft)
 
 
@@ -90,11 +90,11 @@ async def _relay(
     if ruling.decision == "retry":  # `unstreamed` keeps the rejected words out of a stream of messages.
         return unstreamed(Command(update=update | {"correction": ruling.correction(draft)}, goto="supervisor"))
     if ruling.decision == "deny":
-        return _reply(context, update, _by_code(await in_place_of_reply(context, ruling)), grounded=False)
+        return await _reply(context, update, _by_code(await in_place_of_reply(context, ruling)), grounded=False)
     # Results that plain tools wrote are evidence themselves, so their figures need no check.
     from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
     grounded = from_tools or not ungrounded(draft, context.evidence)
-    return _reply(context, update, AIMessage(ruling.text), grounded=grounded)
+    return await _reply(context, update, AIMessage(ruling.text), grounded=grounded)
 
 
 async def _reply_with_results(
@@ -112,14 +112,16 @@ async def _reply_with_results(
 async def _reply_in_code(context: Context, update: Update, messages: list[AnyMessage], text: str) -> Command[str]:
     ruling = await context.guards.on_answer(text, "retinue", messages, update["progress"])
     text = ruling.text if ruling.decision == "allow" else await in_place_of_reply(context, ruling)
-    return _reply(context, update, _by_code(text), grounded=False)
+    return await _reply(context, update, _by_code(text), grounded=False)
 
 
-def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bool) -> Command[str]:
+async def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bool) -> Command[str]:
     """`grounded` says that its figures were checked, so `recall` may use them as evidence in a later turn."""
     if update["progress"]["incomplete"]:
         notice = phrases.INCOMPLETE.say(context.turn["language"])
         message = message.model_copy(update={"content": f"{message.text}\n\n{notice}"})
+    if (told := await with_notices(context, str(message.text), update["progress"])) != message.text:
+        message = message.model_copy(update={"content": told})
     context.record("reply", message.text, data={"checked": grounded})
     return Command(update=update | {"messages": [*update["messages"], message]}, goto=END)
 

@@ -13,7 +13,7 @@ from langgraph.types import Command, Send
 from retinue.nodes import gate
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import handover
-from retinue.nodes.calls.outcomes import new_call, result_in, tool_message, was_truncated
+from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.run_tool import run_call
@@ -34,18 +34,18 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
     asked = cast(AIMessage, state["messages"][-1])
     progress = state["progress"].copy()
     calls = list(state["calls"].values()) or _open_round(context, asked, progress)
-    found: list[str] = []  # The gate adds new evidence to it.
     # A call may take a sibling's result as an argument (`result_of`). It then waits until that sibling is done.
     for index in handover.sources_first(context.agent, calls):
-        if calls[index]["stage"] in ("new", "edited") and not handover.must_wait(context.agent, calls[index], calls):
-            handed = handover.handed_to(context.agent, calls[index], state["messages"], calls)
-            calls[index] = await gate.admit(context, calls[index], progress, handed, found)
+        call = calls[index]
+        if call["stage"] in ("new", "approved", "edited") and not handover.must_wait(context.agent, call, calls):
+            handed = handover.handed_to(context.agent, call, state["messages"], calls)
+            calls[index] = await gate.admit(context, call, progress, handed, calls[:index])
     if _is_lone_look_up(context.agent, calls):
         calls = [await run_call(context, calls[0], context.agent.seconds_left(progress))]
 
     outcomes = [call["outcome"] for call in calls if call["stage"] == "done"]
     update: Update = {"progress": progress}
-    found = merge_evidence(found, *(outcome["evidence"] for outcome in outcomes))
+    found = merge_evidence([], *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
     context.evidence = merge_evidence(state["evidence"], found)
     if context.evidence != state["evidence"]:
         update["evidence"] = context.evidence
@@ -59,6 +59,8 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
     progress["seconds"] += max(outcome["seconds"] for outcome in outcomes)
     progress["incomplete"] |= any(map(was_truncated, outcomes))
     progress["unreadable"] = {}
+    if any(can_act(context.agent, call) for call in calls):
+        progress["has_acted"] = True
     update |= {"calls": None, "messages": [*_as_edited(asked, calls), *map(tool_message, calls)]}
     return await after_round(context, state, calls, update)
 

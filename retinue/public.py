@@ -1,6 +1,8 @@
 """Where each public name comes from."""
 
 from retinue.applications import load as load
+from retinue.checkpoints.reviews import decide as decide
+from retinue.checkpoints.reviews import pending_reviews as pending_reviews
 from retinue.checkpoints.saver import open_checkpointer as open_checkpointer
 from retinue.checkpoints.transcripts import Usage as Usage
 from retinue.checkpoints.transcripts import usage as usage
@@ -28,12 +30,14 @@ from retinue.nodes.keyless.hints import looks_like as looks_like
 from retinue.nodes.keyless.hints import meanings as meanings
 from retinue.nodes.keyless.hints import whole_message as whole_message
 from retinue.nodes.runtime.records import Event as Event
+from retinue.nodes.runtime.reviews import Review as Review
 from retinue.nodes.spec.caller import Caller as Caller
 from retinue.nodes.spec.decorators import action as action
 from retinue.nodes.spec.decorators import examples as examples
 from retinue.nodes.spec.errors import BuildError as BuildError
 from retinue.nodes.spec.errors import InputError as InputError
 from retinue.nodes.spec.errors import ModelError as ModelError
+from retinue.nodes.spec.errors import NotWaitingError as NotWaitingError
 from retinue.nodes.spec.errors import RetinueError as RetinueError
 from retinue.nodes.spec.errors import StoreError as StoreError
 from retinue.nodes.spec.errors import ThreadBusyError as ThreadBusyError
@@ -41,4 +45,5 @@ from retinue.nodes.spec.errors import ThreadOwnerError as ThreadOwnerError
 from retinue.nodes.spec.limits import Limits as Limits
 from retinue.nodes.spec.result import Result as Result
 from retinue.nodes.spec.signature import result_of as result_of
+from retinue.nodes.spec.tool import PreviewChangedError as PreviewChangedError
 from retinue.trace.notebook import transcript as transcript

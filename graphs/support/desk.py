@@ -11,6 +11,7 @@ from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import action
 from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.tool import PreviewChangedError
 from retinue.nodes.text.phrases import Phrase
 
 T = TypeVar("T")
@@ -55,6 +56,9 @@ class Desk:
 
         def apply(account: Account) -> Result:
             try:
+                tried = rule(Wording(account.model_copy(deep=True), caller.language))
+                if caller.approved not in (None, tried.summary):  # Here the shop holds the customer's lock.
+                    raise PreviewChangedError
                 return rule(Wording(account, caller.language)).done
             except RefusedError as refused:
                 return refused.answer

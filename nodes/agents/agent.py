@@ -98,6 +98,18 @@ class Agent:
         """The callees that must wait for a sibling's result, in the order in which they can start."""
         return ()
 
+    def at(self, path: str) -> "Agent | None":
+        """The agent with this path, among it and those below it."""
+        if path == self.path:
+            return self
+        return next(filter(None, (child.at(path) for child in self.children.values())), None)
+
+    @cached_property
+    def may_need_staff(self) -> bool:
+        """Whether a call here or below can be left to a review."""
+        declared = any(isinstance(each, Tool) and each.action and each.action.review for each in self.callees.values())
+        return declared or bool(self.guards) or any(child.may_need_staff for child in self.children.values())
+
     @cached_property
     def instructed_figures(self) -> str:
         return figures_only(self.instructions)

@@ -7,6 +7,7 @@ from typing import Any
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls import consent
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.base import Author, CallRequest
@@ -14,6 +15,7 @@ from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.guards.truncation import shrink
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.plan import ANSWER
+from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.result import UNKNOWN, Result, read_result
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.state import Call, Outcome
@@ -40,10 +42,18 @@ def call_request(context: RunContext[Agent], call: Call) -> CallRequest:
     """The call as guards see it."""
     agent, name = context.agent, call["name"]
     is_action = isinstance(tool := agent.callees.get(name), Tool) and tool.action is not None
-    where = (context.user, context.thread)
+    where, is_approved = (context.user, context.thread), consent.was_given(call) or call.get("edited", False)
     return CallRequest(
-        agent.name, name, call["arguments"], *where, is_action, name in agent.children, call.get("edited", False)
+        agent.name, name, call["arguments"], *where, is_action, name in agent.children, is_approved, call.get("preview")
     )
+
+
+def can_act(agent: Agent, call: Call) -> bool:
+    """Whether it is an action or a sub-agent that has one. A name that is gone may have been either."""
+    callee = agent.callees.get(call["name"])
+    if callee is None:
+        return call["name"] != RECALL.signature.name
+    return bool(callee.action if isinstance(callee, Tool) else callee.acting) or "description" in call
 
 
 def answer(result: Result) -> Outcome:
@@ -92,13 +102,23 @@ async def finish_call(
         whole = shown = _withheld(context, request, outcome, ruling)
     if is_evidence:
         shown = shown | {"evidence": [figures_only(shown["content"])]}
-    _record_result(context, call, whole, tokens)
+    _record_result(context, call, whole, tokens, _notice(context, call, shown) if request.is_action else {})
     return call | {"stage": "done", "outcome": shown}
 
 
-def refuse_call(context: RunContext[Agent], call: Call, outcome: Outcome) -> Call:
-    """End a call that never started. The outcome is the engine's own words, so no guard reads it."""
-    _record_result(context, call, outcome, tokens=0)
+def refuse_call(context: RunContext[Agent], call: Call, outcome: Outcome, *, is_repairable: bool = False) -> Call:
+    """End a call that never started. The outcome is the engine's own words, so no guard reads it.
+
+    `is_repairable` is for a fault in how the model wrote the call, which the user need not hear of if it calls again.
+    """
+    language, name = context.turn["language"], call["name"]
+    if call.get("in_doubt"):  # It did start once.
+        outcome = fault(phrases.OUTCOME_UNKNOWN.say(language, name=name), UNKNOWN, halt=True)
+    notice: dict[str, Any] = {}
+    if can_act(context.agent, call) and (name in context.agent.callees or "description" in call):
+        not_accepted = phrases.NOT_RUN.say(language, name=name, reason=phrases.NOT_ACCEPTED.say(language))
+        notice = {"notice": not_accepted, "repairable": True} if is_repairable else _notice(context, call, outcome)
+    _record_result(context, call, outcome, 0, notice)
     return call | {"stage": "done", "outcome": shortened(outcome, context.agent.limits.max_result_chars)}
 
 
@@ -108,6 +128,8 @@ def result_key(call_key: str) -> str:
 
 def recorded_outcome(event: Event) -> Outcome:
     outcome = Outcome(kind=event.data["kind"], content=event.message, evidence=[], seconds=0)
+    if "notice" in event.data:
+        outcome["notice"] = event.data["notice"]
     return outcome | {"is_text": event.data["is_text"]} if "is_text" in event.data else outcome
 
 
@@ -147,11 +169,22 @@ def _withheld(context: RunContext[Agent], request: CallRequest, outcome: Outcome
     return failure | {"seconds": outcome["seconds"]}
 
 
-def _record_result(context: RunContext[Agent], call: Call, outcome: Outcome, tokens: int) -> None:
+def _notice(context: RunContext[Agent], call: Call, outcome: Outcome) -> dict[str, Any]:
+    """What the reply must say about an action that ended like this. See `history/notices.py`."""
+    result = result_in(outcome)
+    if outcome["kind"] == "value" or (result and result.status != "failed"):
+        return {}
+    bare = phrases.NOT_DONE.say(context.turn["language"], name=call["name"])
+    return {"notice": outcome.get("notice") or (result and result.message) or bare}
+
+
+def _record_result(
+    context: RunContext[Agent], call: Call, outcome: Outcome, tokens: int, notice: dict[str, Any]
+) -> None:
     name, caller, result = call["name"], context.agent.name, result_in(outcome)
     status = result.status if result else "success" if outcome["kind"] == "value" else "failed"
     seconds = time.perf_counter() - context.started
-    data: dict[str, Any] = {"tool": name, "status": status, "kind": outcome["kind"]}
+    data: dict[str, Any] = {"tool": name, "status": status, "kind": outcome["kind"], **notice}
     if "is_text" in outcome:  # After a crash, an action's output is read back from this record.
         data["is_text"] = outcome["is_text"]
     agent = name if name in context.agent.children else caller

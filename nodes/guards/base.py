@@ -30,8 +30,10 @@ class CallRequest:
     thread_id: str
     is_action: bool = False
     is_subagent: bool = field(default=False, compare=False)
-    is_edited: bool = field(default=False, compare=False)
-    """An approver wrote these arguments."""
+    is_approved: bool = field(default=False, compare=False)
+    """A person has approved or edited it, and the guards are being asked again before it runs."""
+    preview: str | None = field(default=None, compare=False)
+    """What the action's preview says that it will do."""
 
 
 @dataclass(frozen=True)
@@ -115,7 +117,7 @@ class Guard:
         return None
 
     def before_call(self, call: CallRequest, context: GuardContext) -> Response:
-        """A call whose arguments fit its schema, before it runs or waits for approval."""
+        """A call whose arguments fit its schema, before it runs or waits, and again once it is approved."""
         return None
 
     def after_call(self, call: CallRequest, text: str, context: GuardContext) -> Response:

@@ -32,4 +32,4 @@ class GroundedArguments(Guard):
 
 
 def _guessed(call: CallRequest, context: GuardContext) -> list[str]:
-    return [] if call.is_edited else ungrounded_arguments(call.arguments, context.evidence)
+    return [] if call.is_approved else ungrounded_arguments(call.arguments, context.evidence)

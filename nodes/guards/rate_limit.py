@@ -32,7 +32,7 @@ class RateLimit(Guard):
         return self(call)
 
     def __call__(self, call: CallRequest) -> Verdict:
-        if self._tools is not None and call.tool not in self._tools:
+        if call.is_approved or (self._tools is not None and call.tool not in self._tools):  # It was counted when asked.
             return Verdict.allow()
         counted = (call.tool, call.user_id, None if call.user_id else call.thread_id)
         with self._lock:

@@ -36,7 +36,13 @@ def tools_inside(graph: Any) -> Iterator[ForeignTool]:
 
 def check_approvals(owner: str, graph: Any) -> None:
     for tool, is_reviewed in tools_inside(graph):
-        if (action := read_metadata(tool, ACTION)) and action.approval and not is_reviewed:
+        action = read_metadata(tool, ACTION)
+        if action and action.review:
+            raise BuildError(
+                f"{tool.name} needs a review, but the graph of {owner} would run it unasked. "
+                "Give it to a SubAgent in tools=."
+            )
+        if action and action.approval and not is_reviewed:
             raise BuildError(
                 f"{tool.name} needs approval, but the graph of {owner} would run it unasked. Give it to a SubAgent in "
                 f"tools=, or give create_agent middleware=[HumanInTheLoopMiddleware({{{tool.name!r}: True}})]. "

@@ -12,7 +12,7 @@ from retinue.nodes.calls.outcomes import answer, fault
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.memory import paused_at
-from retinue.nodes.history.notices import in_place_of_reply
+from retinue.nodes.history.notices import in_place_of_reply, with_notices
 from retinue.nodes.history.turn_start import start_turn, unheard
 from retinue.nodes.pipeline.outputs import step_result
 from retinue.nodes.pipeline.state import PipelineState
@@ -193,6 +193,7 @@ async def _end(context: Context, update: Update, result: Result, *, broke: bool 
         result = Result.failed(text)
     if update["progress"]["incomplete"]:
         text, result = f"{text}\n\n{phrases.INCOMPLETE.say(language)}", result.model_copy(update={"truncated": True})
+    text = await with_notices(context, text, update["progress"])
     context.record("reply", text, data={"checked": False})
     ending = {"result": loads_or_none(result.to_json()), "messages": [*update["messages"], AIMessage(text)]}
     return Command(update=update | ending, goto=END)

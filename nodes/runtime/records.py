@@ -9,7 +9,9 @@ from typing import Any, Literal, Protocol
 
 from retinue.nodes.runtime.reviews import MemoryReviews, Reviews
 
-EventType = Literal["user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"]
+EventType = Literal[
+    "user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"
+]
 
 CACHE_ENTRIES = 10_000
 

@@ -24,6 +24,11 @@ def subgraph_config(config: RunnableConfig, **configured: Any) -> RunnableConfig
     return {**config, "configurable": {**config["configurable"], _WRITER: writer_of(config), **configured}}
 
 
+def without_stream(config: RunnableConfig) -> RunnableConfig:
+    """The config for engine code that runs outside a graph."""
+    return {**config, "configurable": {**config["configurable"], _WRITER: lambda event: None}}
+
+
 def progress_of(event: Event) -> dict[str, Any] | None:
     match event.type:
         case "call" if event.data["subagent"]:

@@ -18,23 +18,46 @@ EXAMPLES = "retinue_examples"
 class Action:
     approval: bool = False
     preview: Callable[..., Any] | None = None
+    review: bool = False
+    repeatable: bool = False
 
 
 @overload
-def action(tool: T, /, *, approval: bool = False, preview: Callable[..., Any] | None = None) -> T: ...
+def action(
+    tool: T,
+    /,
+    *,
+    approval: bool = False,
+    preview: Callable[..., Any] | None = None,
+    review: bool = False,
+    repeatable: bool = False,
+) -> T: ...
 @overload
-def action(*, approval: bool = False, preview: Callable[..., Any] | None = None) -> Callable[[T], T]: ...
-def action(tool: Any = None, /, *, approval: bool = False, preview: Callable[..., Any] | None = None) -> Any:
+def action(
+    *, approval: bool = False, preview: Callable[..., Any] | None = None, review: bool = False, repeatable: bool = False
+) -> Callable[[T], T]: ...
+def action(
+    tool: Any = None,
+    /,
+    *,
+    approval: bool = False,
+    preview: Callable[..., Any] | None = None,
+    review: bool = False,
+    repeatable: bool = False,
+) -> Any:
     """Mark a tool that changes the world.
 
     Args:
         approval: A person approves each call before it runs.
         preview: Runs first and changes nothing. It takes any of the tool's parameters but `idempotency_key`, and
             returns the text that the approver reads, or a `Result` that answers the call in the action's place.
+            It runs again on approval, and must then give the same text.
+        review: Staff approve each call, later, while the conversation goes on. See `decide`.
+        repeatable: The same call may run more than once in a turn.
     """
 
     def mark(function: T) -> T:
-        return with_metadata(function, ACTION, Action(approval, preview))
+        return with_metadata(function, ACTION, Action(approval, preview, review, repeatable))
 
     return mark if tool is None else mark(tool)
 

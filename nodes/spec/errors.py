@@ -13,6 +13,10 @@ class InputError(RetinueError, ValueError):
     """What the caller passed cannot be used."""
 
 
+class NotWaitingError(InputError):
+    """The review is unknown, has expired, or was decided already."""
+
+
 class ModelError(RetinueError):
     """The model gave no usable reply."""
 

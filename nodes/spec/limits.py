@@ -29,6 +29,8 @@ class Limits(BaseModel):
     """Tool calls in one model reply."""
     max_message_chars: int = Field(default=100_000, ge=1)
     """The longest message from a user."""
+    review_seconds: float = Field(default=7 * 86_400, gt=0)
+    """How long a call waits for staff before it expires."""
 
     def __init__(self, *values: float | None, **limits: float | None) -> None:
         try:

@@ -17,6 +17,8 @@ UNKNOWN = {"outcome": "unknown"}
 """The `data` of a failure in which an action may have taken effect."""
 CANCELLED = {"outcome": "cancelled"}
 """The `data` of a call that a new message cut short."""
+REJECTED = {"outcome": "rejected"}
+WAITING = {"outcome": "waits for staff"}
 
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL | re.IGNORECASE)
 _BEGINS_A_RESULT = re.compile(rf'(?:```(?:json)?)?\s*\{{\s*"status"\s*:\s*"(?:{"|".join(STATUSES)})"')

@@ -1,7 +1,8 @@
 """A function or a LangChain tool, in the one form that the engine runs."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Annotated, Any, get_args, get_origin, get_type_hints
 
@@ -23,12 +24,27 @@ from retinue.nodes.spec.validation import parse, validate
 KEY = "idempotency_key"
 
 
+class PreviewChangedError(ToolException):
+    """Raise it in an action that would now do something other than `caller.approved`. The approver is asked again."""
+
+
+class RemoteError(ToolException):
+    """A server reported an error. That does not say whether it had made its change by then."""
+
+
 class Tool:
     signature: Signature
+    takes_caller = False
 
     def __init__(self, declared: object) -> None:
         self.action: Action | None = read_metadata(declared, ACTION)
         self.examples: tuple[str, ...] = read_metadata(declared, EXAMPLES) or ()
+        body = getattr(declared, "coroutine", None) or getattr(declared, "func", None) or declared
+        if self.action and callable(body) and inspect.isasyncgenfunction(inspect.unwrap(body)):
+            name = getattr(body, "__name__", "An action")
+            raise BuildError(
+                f"{name} is an async generator, which would never run. Return its result, do not yield it."
+            )
 
     @property
     def keyed(self) -> bool:
@@ -61,6 +77,7 @@ class FunctionTool(Tool):
         hints = get_type_hints(function, include_extras=True)
         declared = inspect.signature(function).parameters.values()
         self._callers = _callers(function)
+        self.takes_caller = bool(self._callers)
         self._configs = [p.name for p in declared if hints.get(p.name) is RunnableConfig]
         hidden = {*self._callers, *self._configs}
         hidden |= {p.name for p in declared if p.name == KEY and self.action}
@@ -121,12 +138,24 @@ class LangChainTool(Tool):
         call = {"type": "tool_call", "id": key, "name": self._tool.name, "args": given}
 
         def run() -> Any:
-            return _unwrapped(self._tool.invoke(call, config))
+            with self._remote_errors():
+                return _unwrapped(self._tool.invoke(call, config))
 
         async def arun() -> Any:
-            return _unwrapped(await self._tool.ainvoke(call, config))
+            with self._remote_errors():
+                return _unwrapped(await self._tool.ainvoke(call, config))
 
         return Invocation(run if self._runs_sync else None, arun if self._runs_async else None)
+
+    @contextmanager
+    def _remote_errors(self) -> Iterator[None]:
+        """A tool declared by JSON Schema, as MCP's are, runs elsewhere. Any failure there is a `ToolException`."""
+        try:
+            yield
+        except ToolException as error:
+            if isinstance(self._tool.args_schema, dict) and not isinstance(error, PreviewChangedError):
+                raise RemoteError(*error.args) from error
+            raise
 
 
 def as_tool(declared: object) -> Tool:

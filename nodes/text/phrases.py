@@ -76,7 +76,31 @@ GUESSED = Phrase(
 )
 NOT_RUN = Phrase("{name} did not run: {reason}", "{name} 没有执行：{reason}")
 NOT_ACCEPTED = Phrase("its arguments were not accepted.", "参数未通过检查。")
-NEEDS_STAFF = Phrase("staff must review it first. {reason}", "需要先由工作人员审核。{reason}")
+NOT_DONE = Phrase("{name} did not succeed.", "{name} 没有成功。")
+APPLICATION_CHANGED = Phrase(
+    "{name} did not run, because the application was updated while it waited. Please ask again.",
+    "{name} 没有执行：等待期间应用已更新。请重新提出请求。",
+)
+RAN_BEFORE = Phrase(
+    "The same call has run before in this conversation. Approving does it again.",
+    "同样的操作在本次对话中已经执行过，批准后会再执行一次。",
+)
+WAITS_FOR_STAFF = Phrase(
+    "This request waits for staff to review it, and nothing has changed yet: {request}",
+    "该请求正在等待工作人员审核，目前尚未做任何更改：{request}",
+)
+CANNOT_REVIEW = Phrase(
+    "{name} did not run: it needs a review by staff, which only a tool's call in a stored thread can wait for.",
+    "{name} 没有执行：需要工作人员审核，而只有已保存的对话中的工具调用才能等待审核。",
+)
+REVIEW_CLOSED = Phrase("{name} did not run again: its review is closed.", "{name} 没有再次执行：其审核已结束。")
+STAFF_DECIDED = Phrase("Staff have reviewed this request: {request}", "工作人员已审核该请求：{request}")
+STAFF_EDITED = Phrase("They changed it to {arguments}.", "他们将其改为 {arguments}。")
+ASK_AGAIN = Phrase(
+    "Nothing was changed, because the details are no longer those that you approved. Ask again if you still want "
+    "this: {request}",
+    "没有做任何更改：具体内容已与您批准时不同。如仍需要，请重新提出：{request}",
+)
 GUARD_FAILED = Phrase("A safety check could not be made: {guard} failed.", "安全检查未能完成：{guard} 运行失败。")
 MESSAGE_WITHHELD = Phrase("(This message was withheld.)", "（这条消息已被拦截。）")
 RESULT_WITHHELD = Phrase("The result of {name} was withheld: {reason}", "{name} 的结果已被拦截：{reason}")

@@ -43,7 +43,7 @@ def unguarded_writes(roster: Roster) -> Iterator[Advice]:
         elif tool.action is None:
             finding = f"{sign}, but it is no action: it has no approval or idempotency key, and a crash may repeat it."
             fix = f"If it changes anything, mark it with action(approval=True), or with action and an {KEY} parameter."
-        elif not (tool.action.approval or tool.keyed):
+        elif not (tool.action.approval or tool.action.review or tool.keyed):
             finding = "It is an action with neither approval nor an idempotency key, so the model alone decides on it."
             fix = f"Pass approval=True, or add an {KEY} parameter and have a repeated key change nothing."
         else:

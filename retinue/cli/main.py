@@ -8,7 +8,20 @@ from typing import Annotated
 
 import typer
 
-from retinue.cli.commands import approve, ask, chat, check, demo, download, report, research, shop, threads, trace
+from retinue.cli.commands import (
+    approve,
+    ask,
+    chat,
+    check,
+    demo,
+    download,
+    report,
+    research,
+    reviews,
+    shop,
+    threads,
+    trace,
+)
 from retinue.cli.commands.eval import evaluate
 from retinue.cli.output import print_stderr
 from retinue.nodes.spec.errors import RetinueError, one_line
@@ -27,6 +40,7 @@ app.command()(check.check)
 app.command("eval")(evaluate)
 app.command()(demo.demo)
 app.command()(download.download)
+app.add_typer(reviews.group, name="reviews")
 app.add_typer(threads.group, name="threads")
 app.add_typer(shop.group, name="shop")
 

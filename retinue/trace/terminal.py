@@ -22,6 +22,7 @@ _STYLES = {
     "result": "green",
     "cache": "green",
     "approval": "yellow",
+    "review": "yellow",
     "guard": "bold yellow",
     "open": "bold red",
 }

@@ -19,6 +19,7 @@ Kind = Literal[
     "agent",
     "tool",
     "approval",
+    "review",
     "action",
     "guard",
     "error",

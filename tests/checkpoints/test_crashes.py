@@ -109,6 +109,15 @@ def test_the_refund_conversation_survives_200_kills(kind, request):
 
 
 @pytest.mark.slow
+@pytest.mark.parametrize("kind", ["sqlite", "postgres"])
+def test_a_decision_on_a_review_survives_kills(kind, request):
+    cluster = kind == "postgres" and request.getfixturevalue("postgres")
+    trials = crashes.ReviewCrashTest(lambda: crashes.on_postgres(cluster) if cluster else crashes.on_sqlite()).run(20)
+    assert faults(trials) == []
+    assert any(trial.in_refund for trial in trials)
+
+
+@pytest.mark.slow
 class TestTheCrashTestNotices:
     def test_a_shop_that_forgets_its_keys(self, on_sqlite, monkeypatch):
         change = Shop.change

@@ -58,6 +58,14 @@ def lend(book_id: int, idempotency_key: str) -> str:
     return f"Book {book_id} is yours."
 
 
+@server.tool(annotations=ToolAnnotations(readOnlyHint=False))
+def renew(book_id: int) -> str:
+    """Renew a loan, and then fail."""
+    with (Path(sys.argv[1]) / "renewals").open("a") as renewals:
+        print(book_id, file=renewals)
+    raise ConnectionError("The mail server is down.")
+
+
 @server.tool()
 async def hang() -> str:
     """Never answer."""

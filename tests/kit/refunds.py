@@ -27,8 +27,8 @@ def decide(request):
     return call("request_refund", order_id=ORDER, **details)
 
 
-def refund_desk(store, shop, decide=decide):
-    return load("support", model=ScriptedModel(decide, repeat=True), checkpointer=store, shop=shop)
+def refund_desk(store, shop, decide=decide, **options):
+    return load("support", model=ScriptedModel(decide, repeat=True), checkpointer=store, shop=shop, **options)
 
 
 def refunds_paid(shop):

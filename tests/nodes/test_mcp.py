@@ -12,9 +12,9 @@ from langchain_core.tools import StructuredTool, tool
 from langchain_mcp_adapters.client import MultiServerMCPClient
 from langchain_mcp_adapters.tools import load_mcp_tools
 
-from retinue import BuildError, Limits, action
+from retinue import BuildError, Limits, action, open_checkpointer, supervisor
 from retinue.advice.from_declarations import advise
-from retinue.testing import call
+from retinue.testing import ScriptedModel, call
 from tests.kit.teams import PATIENCE, ask, delegated, events, returns, team, told, worker
 from tests.kit.turns import decides, on, pending, reply, says
 
@@ -140,3 +140,15 @@ def test_an_action_whose_schema_lists_no_properties_runs(run):
     agent = worker(call("ring"), "Done.", tools=[action(bare)])
     delegated(run, agent)
     assert seen_by(agent) == ["Rang."]
+
+
+@pytest.mark.slow
+def test_an_error_from_a_remote_action_is_an_unknown_outcome(run, tools, folder, database_url):
+    model = ScriptedModel(call("renew", book_id=4410), call("renew", book_id=4410), "Renewed.")
+    with open_checkpointer(database_url) as store:
+        graph = supervisor([action(tools["renew"])], model=model, instructions="Serve.", checkpointer=store)
+        (folder / "renewals").write_text("")
+        (asked,) = pending(run(graph, says("Renew 4410."), on()))
+        assert "may do it twice" in asked["description"]
+        assert "The outcome of renew is unknown" in reply(run(graph, decides("reject"), on()))
+    assert (folder / "renewals").read_text() == "4410\n"

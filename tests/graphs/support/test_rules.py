@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from retinue.graphs.support.records import ShopData
+from retinue.graphs.support.shop import Shop
 from tests.kit.desk import Desk
 from tests.kit.turns import decides, on, pending, reply
 
@@ -119,6 +120,41 @@ def test_an_unavailable_variant_a_short_gift_card_and_a_third_card_are_refused(d
     assert "not available" in desk.asks("exchange_delivered_order_items", swap("9526", "I301", "I302"), user="demo")
     assert "$1.49" in desk.asks("modify_pending_order_items", swap("9528", "I201", "I202", GIFT_CARD), user="demo")
     assert "original payment method" in desk.asks("return_delivered_order_items", to_paypal, user="demo")
+
+
+def dearer_lamp(shop):
+    shop["products"]["P200"]["variants"]["I202"]["price"] = 360
+
+
+@pytest.mark.parametrize("moment", ["while it waits", "just before the write"])
+def test_a_price_that_changes_after_it_was_shown_is_shown_again(database_url, monkeypatch, moment):
+    desk = Desk(database_url)
+    (shown,) = pending(desk.start("modify_pending_order_items", swap("9528", "I201", "I202"), user="demo"))
+    assert "$1.50" in shown["description"]
+
+    def change(*args, change=Shop.change):
+        altered(desk, dearer_lamp)
+        return change(*args)
+
+    if moment == "while it waits":
+        altered(desk, dearer_lamp)
+    else:
+        monkeypatch.setattr(Shop, "change", change)
+    (shown,) = pending(desk.graph.invoke(decides("approve"), on("t", "demo")))
+    assert "$325.50" in shown["description"] and len(history(desk.export(), "9528")) == 1
+    desk.graph.invoke(decides("approve"), on("t", "demo"))
+    assert history(desk.export(), "9528")[1:] == [("payment", 325.5, CARD)]
+
+
+def test_a_payment_method_that_another_conversation_changed_is_shown_again(database_url):
+    desk = Desk(database_url)
+    lamp = {"order_id": "9528", "item_ids": ["I201"], "new_item_ids": ["I202"]}
+    (first,) = pending(desk.start("modify_pending_order_items", lamp))
+    desk.approves("modify_pending_order_payment", {"order_id": "9528", "payment_method_id": GIFT_CARD}, thread="other")
+    before = desk.export()
+    (second,) = pending(desk.graph.invoke(decides("approve"), on()))
+    assert "gift card" in second["description"] and "gift card" not in first["description"]
+    assert desk.export() == before
 
 
 def race(desk, *calls):

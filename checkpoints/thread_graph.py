@@ -95,6 +95,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
                     if not is_streamed:
                         yield chunk
                         continue
+                    await runner.sleep(0)  # LangGraph saves a step in a task, which may not have started yet.
                     with run.yielding():
                         await run.commit(runner)
                         yield chunk

@@ -8,6 +8,9 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+MAX_DEPTH = 200
+"""The most levels of lists and objects. Code that walks a value recurses, and the store refuses more than 255."""
+
 
 def encodable(text: str) -> str:
     """Replace lone surrogates, which no database or HTTP client accepts."""
@@ -15,7 +18,10 @@ def encodable(text: str) -> str:
 
 
 def jsonable(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    plain = to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    if _is_too_deep(plain):
+        raise ValueError(f"The value is nested more than {MAX_DEPTH} levels deep.")
+    return plain
 
 
 @cache
@@ -32,10 +38,21 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
 
 
 def loads_or_none(text: str) -> Any:
+    """Text that is nested deeper than `MAX_DEPTH` does not count as JSON."""
     try:
-        return json.loads(text, strict=False)
+        value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
+    return None if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(value) else value
+
+
+def _is_too_deep(value: Any) -> bool:
+    level = [value]
+    for _ in range(MAX_DEPTH + 1):
+        if not (containers := [each for each in level if isinstance(each, dict | list)]):
+            return False
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return True
 
 
 def digest(*values: Any) -> str:

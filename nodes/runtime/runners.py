@@ -6,11 +6,12 @@ never suspends, so `run_sync` can run the same coroutine to its end on the calli
 
 import asyncio
 import inspect
+import os
 import threading
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Hashable, Iterator
 from concurrent import futures
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, contextmanager
 from contextvars import copy_context
 from functools import partial
 from typing import Any, Generic, NamedTuple, TypeVar
@@ -18,7 +19,7 @@ from weakref import WeakValueDictionary
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from retinue.nodes.runtime import daemon_threads
+from retinue.nodes.runtime import daemon_threads, hung_calls
 
 T = TypeVar("T")
 
@@ -28,6 +29,8 @@ class Invocation(NamedTuple, Generic[T]):
 
     run: Callable[[], T] | None
     arun: Callable[[], Coroutine[Any, Any, T]] | None
+    name: str = ""
+    """What its hung calls are counted under. Without one, that is the function's own name."""
 
 
 class DeadlineError(Exception):
@@ -36,7 +39,14 @@ class DeadlineError(Exception):
 
 def invocation_of(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Invocation[Any]:
     call = partial(function, *args, **kwargs)
-    return Invocation(None, call) if is_async(function) else Invocation(call, None)
+    name = _name_of(function)
+    return Invocation(None, call, name) if is_async(function) else Invocation(call, None, name)
+
+
+def _name_of(function: object) -> str:
+    """A method of a tool or a guard goes by the name of that tool or guard."""
+    owner = getattr(function, "__self__", None)
+    return str(getattr(owner, "name", None) or getattr(function, "__qualname__", type(function).__name__))
 
 
 def is_async(function: Callable[..., Any]) -> bool:
@@ -69,10 +79,10 @@ class SyncRunner:
         return graph.invoke(state, config)
 
     async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
-        running = _in_daemon_thread(invocation, seconds)
-        if not futures.wait([running], seconds).done:
-            raise DeadlineError(f"It did not return within {seconds:g} seconds.")
-        return running.result()
+        with _in_daemon_thread(invocation, seconds) as running:
+            if not futures.wait([running], seconds).done:
+                raise DeadlineError(f"It did not return within {seconds:g} seconds.")
+            return running.result()
 
     @asynccontextmanager
     async def slot(
@@ -105,11 +115,12 @@ class AsyncRunner:
         return await graph.ainvoke(state, config)
 
     async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
-        running = (
-            asyncio.create_task(invocation.arun())
-            if invocation.arun
-            else asyncio.wrap_future(_in_daemon_thread(invocation, seconds))
-        )
+        if invocation.arun:
+            return await self._within(seconds, asyncio.create_task(invocation.arun()))
+        with _in_daemon_thread(invocation, seconds) as running:
+            return await self._within(seconds, asyncio.wrap_future(running))
+
+    async def _within(self, seconds: float, running: asyncio.Future[T]) -> T:
         try:
             # Not `asyncio.timeout`, which waits on a call that swallows its cancellation.
             await asyncio.wait([running], timeout=seconds)
@@ -145,7 +156,21 @@ def _shared(pool: Hashable, kind: Callable[[int], T], size: int) -> T:
         return semaphore
 
 
-def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> futures.Future[T]:
+def _renew_pools_lock() -> None:
+    """A Python thread that held it at a fork does not exist in the child."""
+    global _pools_lock
+    _pools_lock = threading.Lock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_pools_lock)
+
+
+@contextmanager
+def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> Iterator[futures.Future[T]]:
+    """A call that still runs when the block ends counts as hung."""
+    name = invocation.name or _name_of(invocation.run or invocation.arun)
+    hung_calls.check_room(name)
     outcome: futures.Future[T] = futures.Future()
     outcome.set_running_or_notify_cancel()
 
@@ -162,4 +187,7 @@ def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> futures.Futu
             outcome.set_exception(error)
 
     daemon_threads.run(partial(copy_context().run, work))
-    return outcome
+    try:
+        yield outcome
+    finally:
+        hung_calls.abandon(name, outcome)

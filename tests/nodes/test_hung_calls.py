@@ -1,0 +1,65 @@
+import threading
+import uuid
+
+import pytest
+
+from retinue import Limits, action, open_checkpointer
+from retinue.nodes.runtime import hung_calls
+from tests.kit.stores import desk, look_up
+from tests.kit.teams import results
+from tests.kit.till import wait_until
+from tests.kit.turns import on, pending, reply, says
+
+CAP = 2
+
+
+@pytest.fixture
+def freed(monkeypatch):
+    monkeypatch.setattr(hung_calls, "MAX_HUNG_CALLS", CAP)
+    event = threading.Event()
+    yield event
+    event.set()
+
+
+@pytest.mark.parametrize("mark", [lambda tool: tool, action], ids=["tool", "action"])
+def test_a_tool_whose_calls_hang_is_refused_alone_until_they_return(database_url, run, freed, mark):
+    started = []
+
+    def stuck(order: str) -> str:
+        """Hang."""
+        started.append(order)
+        freed.wait(120)
+        return "Back."
+
+    def ask(words, thread=None):
+        return run(graph, says(words), on(thread or uuid.uuid4().hex))
+
+    stuck.__name__ = name = f"stuck_{uuid.uuid4().hex[:8]}"
+    with open_checkpointer(database_url) as store:
+        graph = desk(store, mark(stuck), look_up, limits=Limits(subagent_timeout_seconds=1))
+        for order in range(CAP):
+            ask(f"{name} {order}")
+        (refusal,) = results(ask(f"{name} late", "late"))
+        assert (refusal.status, refusal.data) == ("failed", None)
+        assert f"{name} was not started: 2 earlier calls" in refusal.message
+        assert "shipped" in reply(ask("look_up 7"))
+        assert started == ["0", "1"]
+
+        freed.set()
+        wait_until(lambda: "Back." in reply(ask(f"{name} again")))
+        # An action whose outcome was unknown would now ask whether to risk running twice.
+        state = ask(f"{name} late", "late")
+        assert (pending(state), reply(state), started.count("late")) == ([], "Done: Back.", 1)
+
+
+def test_calls_within_their_deadline_do_not_count(run, freed):
+    together = threading.Barrier(CAP + 1)
+
+    def meet(order: str) -> str:
+        """Wait for the others."""
+        together.wait(60)
+        return "Met."
+
+    graph = desk(open_checkpointer(":memory:"), meet)
+    messages = run(graph, says("meet a & meet b & meet c"), on())["messages"]
+    assert [message.text for message in messages if message.type == "tool"] == ["Met."] * 3

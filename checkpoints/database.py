@@ -1,6 +1,7 @@
 """What SQLite and PostgreSQL each provide to the thread store."""
 
 import hashlib
+import os
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +12,7 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.files import check_format
+from retinue.checkpoints.forks import ForkAware
 from retinue.nodes.runtime.records import Release
 from retinue.nodes.spec.errors import StoreError, one_line
 from retinue.nodes.text.plain_json import encodable
@@ -51,7 +53,7 @@ def stored_id(thread: object) -> str:
     return f"sha256:{hashlib.sha256(text.encode('utf-8', 'surrogatepass')).hexdigest()}"
 
 
-class Database(ABC):
+class Database(ForkAware, ABC):
     name: str
     """Where it is, with no password."""
     errors: tuple[type[Exception], ...]
@@ -65,6 +67,12 @@ class Database(ABC):
     """The columns that sort checkpoints by when they were stored."""
 
     def __init__(self) -> None:
+        self._forget_locks()
+
+    def reset_in_child(self) -> None:
+        self._forget_locks()
+
+    def _forget_locks(self) -> None:
         self._held: set[str] = set()
         self._held_lock = threading.RLock()
         self._open = threading.local()
@@ -97,10 +105,10 @@ class Database(ABC):
     @abstractmethod
     def may_be_locked(self, thread: str) -> bool: ...
 
-    def delete_unused_values(self, execute: Execute, thread: str) -> None:  # noqa: B027
+    def delete_unused_values(self, execute: Execute, thread: str) -> None:
         """Where channel values are stored apart from checkpoints, delete those that no checkpoint refers to."""
 
-    def purge_deleted(self) -> None:  # noqa: B027
+    def purge_deleted(self) -> None:
         """Leave no copy of deleted rows where the database would keep one."""
 
     def transaction(self) -> AbstractContextManager[Execute]:
@@ -142,7 +150,7 @@ class Database(ABC):
         try:
             with self.as_store_errors():
                 yield
-        except (ValueError, NotImplementedError) as error:
+        except (ValueError, TypeError, NotImplementedError, RecursionError) as error:
             raise StoreError(
                 f"The thread store {self.name} holds a damaged record of this thread: {one_line(error).rstrip('.')}. "
                 "Restore it from a backup, or remove the thread with: retinue threads delete"
@@ -168,8 +176,11 @@ class Database(ABC):
             if thread in self._held or (unlock := self.lock_across_processes(thread)) is None:
                 return None
             self._held.add(thread)
+        holder = os.getpid()
 
         def release() -> None:
+            if os.getpid() != holder:  # A child that was forked in mid-turn has a copy of this, but not the lock.
+                return
             with self._held_lock:
                 self._held.discard(thread)
                 unlock()

@@ -12,7 +12,9 @@ def create_private(path: Path) -> None:
         path.touch(mode=0o600)
 
 
-def check_format(found: int, supported: int, what: str) -> None:
+def check_format(found: object, supported: int, what: str) -> None:
+    if not isinstance(found, int):
+        raise StoreError(f"{what} has a damaged format version. Restore it from a backup.")
     if found > supported:
         raise StoreError(
             f"{what} has format version {found}, and this Retinue reads up to {supported}. Upgrade Retinue to open it."

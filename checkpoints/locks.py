@@ -1,5 +1,6 @@
 """Wait for a thread's lock: in order of arrival within a process, and with no process shut out by a busier one."""
 
+import os
 import random
 import threading
 import time
@@ -14,6 +15,17 @@ LONGEST_PAUSE = 0.02
 
 _queues: dict[tuple[Records, str], list["LockQueue"]] = {}
 _queues_lock = threading.RLock()
+
+
+def _forget_queues() -> None:
+    """A forked child would wait for ever behind the parent's turns, which do not run in it."""
+    global _queues_lock
+    _queues.clear()
+    _queues_lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_queues)
 
 
 class LockQueue:

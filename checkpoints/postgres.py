@@ -1,5 +1,6 @@
-"""The thread store on PostgreSQL: a pool for reads and writes, and one session that holds this process's locks."""
+"""The thread store on PostgreSQL, with an advisory lock for each thread that is in mid-turn."""
 
+import os
 import threading
 import time
 import weakref
@@ -11,17 +12,14 @@ from typing import Any
 import psycopg
 from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg.conninfo import conninfo_to_dict
-from psycopg_pool import ConnectionPool
 
 from retinue.checkpoints.database import Database, Execute
-from retinue.checkpoints.postgres_connections import BatchingConnection, Liveness
+from retinue.checkpoints.integrity import CheckingSaver, ChecksumSerializer
+from retinue.checkpoints.postgres_pool import Connections
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.text.plain_json import digest
 
-POOL_SIZE = 10
 CONNECT_SECONDS = 10
-# The server then notices a machine that vanished, and frees its locks, within a minute.
-_KEEPALIVES = "SET tcp_keepalives_idle = 20; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 3"
 
 _UNUSED_BLOBS = """
 DELETE FROM checkpoint_blobs AS blob WHERE thread_id = ? AND NOT EXISTS (
@@ -35,6 +33,10 @@ CREATE SEQUENCE retinue_order_seq OWNED BY checkpoints.retinue_order;
 ALTER TABLE checkpoints ALTER COLUMN retinue_order SET DEFAULT nextval('retinue_order_seq');
 CREATE INDEX retinue_order ON checkpoints (thread_id, checkpoint_ns, retinue_order, checkpoint_id)
 """
+
+
+class CheckingPostgresSaver(CheckingSaver, PostgresSaver):
+    database_errors = (psycopg.Error,)
 
 
 class PostgresDatabase(Database):
@@ -54,26 +56,15 @@ class PostgresDatabase(Database):
             ) from None
         self.name = f"{parts.get('dbname', '')} on {parts.get('host', 'this machine')}"
         self._url = url
-        self._options: dict[str, Any] = {"autocommit": True, "connect_timeout": CONNECT_SECONDS}
+        self._serde = ChecksumSerializer()
+        self._by_process: dict[int, Connections] = {}
         self._sessions: dict[str, psycopg.Connection[Any]] = {}
-        self._liveness = Liveness()
         self._writing = threading.local()
+        weakref.finalize(self, _close_all, self._by_process)
+        self.watch_forks()
         with self.as_store_errors():
-            self._session = self._connect()  # Before the pool, which would hide the cause behind its own time-out.
-            self._pool: ConnectionPool[Any] = ConnectionPool(
-                url,
-                connection_class=BatchingConnection,
-                kwargs=self._options,
-                min_size=1,
-                max_size=POOL_SIZE,
-                timeout=2 * CONNECT_SECONDS,
-                reconnect_timeout=CONNECT_SECONDS,  # Or the pauses between attempts outgrow a long outage.
-                check=self._check,
-                open=True,
-            )
-            self._close_pool = weakref.finalize(self, self._pool.close)
             try:
-                self._set_up()
+                self._set_up()  # It begins on the session. The pool would hide a cause behind its own time-out.
             except BaseException:
                 self.close()
                 raise
@@ -81,27 +72,39 @@ class PostgresDatabase(Database):
     @property
     def saver(self) -> PostgresSaver:
         """A new one each time, since a saver lets only one Python thread use it at once."""
-        return PostgresSaver(getattr(self._writing, "connection", None) or self._pool)
+        return CheckingPostgresSaver(getattr(self._writing, "connection", None) or self._own.pool, serde=self._serde)
+
+    @property
+    def _own(self) -> Connections:
+        """Found by process id, since a server that forks in C, such as uWSGI, may run no fork hook."""
+        pid = os.getpid()
+        return self._by_process.get(pid) or self._by_process.setdefault(pid, Connections(self._url, CONNECT_SECONDS))
+
+    def reset_in_child(self) -> None:
+        super().reset_in_child()
+        self._sessions, self._writing = {}, threading.local()
+        while self._by_process:
+            self._by_process.popitem()[1].disown()
 
     @contextmanager
     def begin(self) -> Iterator[Execute]:
-        with self._pool.connection() as connection, connection.transaction():
+        with self._own.pool.connection() as connection, connection.transaction():
             yield partial(_execute, connection)
 
     @contextmanager
     def begin_writing(self, thread: str) -> Iterator[Execute]:
-        with self._pool.connection() as connection, connection.batch():
+        with self._own.pool.connection() as connection, connection.batch():
             self._writing.connection = connection
             try:
                 yield partial(_execute, connection)
             finally:
                 self._writing.connection = None
             if session := self._sessions.get(thread):
-                self._liveness.confirm(session)
+                self._own.liveness.confirm(session)
 
     def statement(self, statement: str, values: Sequence[Any]) -> list[tuple[Any, ...]]:
         """Alone it needs no transaction, which would take two more round trips."""
-        with self.as_store_errors(), self._pool.connection() as connection:
+        with self.as_store_errors(), self._own.pool.connection() as connection:
             return _execute(connection, statement, values)
 
     def has_table(self, execute: Execute, table: str) -> bool:
@@ -113,9 +116,10 @@ class PostgresDatabase(Database):
 
     def lock_across_processes(self, thread: str) -> Callable[[], None] | None:
         number = _lock_number(thread)
-        if not self._ask_session("SELECT pg_try_advisory_lock(%s)", number):
+        session, is_taken = self._ask_session("SELECT pg_try_advisory_lock(%s)", number)
+        if not is_taken:
             return None
-        self._sessions[thread] = self._session
+        self._sessions[thread] = session
 
         def unlock() -> None:
             with suppress(psycopg.OperationalError):  # The lock went with the session.
@@ -129,7 +133,7 @@ class PostgresDatabase(Database):
             _lock_number(thread),
         )
         with self._held_lock, self.as_store_errors():
-            return thread in self._held or not self._ask_session(query, number, number)
+            return thread in self._held or not self._ask_session(query, number, number)[1]
 
     def delete_unused_values(self, execute: Execute, thread: str) -> None:
         execute(_UNUSED_BLOBS, (thread,))
@@ -138,29 +142,17 @@ class PostgresDatabase(Database):
         return "Check that the server runs, has disk space, and matches the URL; then try again."
 
     def close(self) -> None:
-        self._close_pool()
-        self._session.close()
+        self._own.close()
 
-    def _ask_session(self, query: str, *values: int) -> bool:
+    def _ask_session(self, query: str, *values: int) -> tuple[psycopg.Connection[Any], bool]:
+        """The session that answered, and its answer. One that was lost is replaced, once."""
+        session = self._own.session
         try:
-            rows = self._session.execute(query, values).fetchall()
+            rows = session.execute(query, values).fetchall()
         except psycopg.OperationalError:
-            self._session = self._connect()
-            rows = self._session.execute(query, values).fetchall()
-        return bool(rows[0][0])
-
-    def _connect(self) -> psycopg.Connection[Any]:
-        session = psycopg.connect(self._url, **self._options)
-        session.execute(_KEEPALIVES)
-        return session
-
-    def _check(self, connection: psycopg.Connection[Any]) -> None:
-        try:
-            self._liveness.confirm(connection)
-        except psycopg.OperationalError:
-            # After a restart all are dead, and the pool would back off for longer on each one.
-            self._pool.check()
-            raise
+            session = self._own.session
+            rows = session.execute(query, values).fetchall()
+        return session, bool(rows[0][0])
 
     def _set_up(self) -> None:
         # Polled: LangGraph builds its indexes concurrently, which would wait for ever on a session blocked here.
@@ -176,6 +168,11 @@ class PostgresDatabase(Database):
                     execute(_ADD_WRITE_ORDER, ())
         finally:
             unlock()
+
+
+def _close_all(by_process: dict[int, Connections]) -> None:
+    for connections in by_process.values():
+        connections.close()
 
 
 def _lock_number(thread: str) -> int:

@@ -4,17 +4,18 @@ import sqlite3
 import threading
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import zstandard
 from filelock import FileLock, Timeout
-from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.checkpoint.sqlite import SqliteSaver
 
 from retinue.checkpoints.database import Database, Execute
 from retinue.checkpoints.files import create_private
+from retinue.checkpoints.integrity import CheckingSaver, ChecksumSerializer
 from retinue.nodes.text.plain_json import digest
 
 IN_MEMORY = ":memory:"
@@ -32,7 +33,7 @@ _ADVICE = {
 }
 
 
-class CompressingSerializer(JsonPlusSerializer):
+class CompressingSerializer(ChecksumSerializer):
     """Every checkpoint holds the whole window. PostgreSQL compresses large values by itself."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
@@ -48,17 +49,42 @@ class CompressingSerializer(JsonPlusSerializer):
         return super().loads_typed((kind, plain))
 
 
-class TransactionalSaver(SqliteSaver):
+class TransactionalSaver(CheckingSaver, SqliteSaver):
     """Writes in the store's transaction. The stock saver commits by itself, and after an error too."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
-        super().__init__(connection, serde=CompressingSerializer())
-        self.transaction_lock = threading.RLock()
+    database_errors = (sqlite3.Error, OSError)
+
+    def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
+        SqliteSaver.__init__(self, connect(), serde=CompressingSerializer())
+        self._connect = connect
+        self._lock = threading.RLock()
+        self._state: Literal["open", "disconnected", "closed"] = "open"
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        """For this Python thread alone, until the block ends."""
+        with self._lock:
+            if self._state == "disconnected":
+                self.conn, self._state = self._connect(), "open"
+            yield self.conn
 
     @contextmanager
     def cursor(self, transaction: bool = True) -> Iterator[sqlite3.Cursor]:
-        with self.transaction_lock, closing(self.conn.cursor()) as cursor:
+        with self.connection() as connection, closing(connection.cursor()) as cursor:
             yield cursor
+
+    @contextmanager
+    def paused(self, *, disconnect: bool) -> Iterator[None]:
+        with self._lock:
+            if disconnect and self._state == "open":
+                self._state = "disconnected"
+                self.conn.close()
+            yield
+
+    def close(self) -> None:
+        with self._lock:
+            self._state = "closed"
+            self.conn.close()
 
 
 class SqliteDatabase(Database):
@@ -74,24 +100,25 @@ class SqliteDatabase(Database):
         self.name = str(file or path)
         self._locks = file and file.with_name(f"{file.name}.locks")
         with self.as_store_errors():
-            if file:
-                create_private(file)
-            self._connection = sqlite3.connect(self.name, timeout=BUSY_SECONDS, check_same_thread=False)
-            self._saver = TransactionalSaver(self._connection)
+            self._saver = TransactionalSaver(partial(_connect, file))
+            self.watch_forks()
             if self._locks:
                 self._locks.mkdir(mode=0o700, exist_ok=True)
             # Switching a new file to WAL ignores the busy time-out, so first opens take turns.
-            with self._lock_file("setup") if self._locks else nullcontext():
+            with self._lock_file("setup") if self._locks else nullcontext(), self._saver.connection():
                 is_set_up = self.is_set_up()
                 self.saver.setup()
                 if not is_set_up:
                     self.create_tables()
                 # An index ends in the rowid, so this one lists a namespace in the order of writing.
                 self.statement("CREATE INDEX IF NOT EXISTS retinue_order ON checkpoints (thread_id, checkpoint_ns)", ())
-            self._connection.executescript(
-                "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
-                f"PRAGMA wal_autocheckpoint={WAL_PAGES}; PRAGMA journal_size_limit={WAL_PAGES * 4096}"
-            )
+
+    def paused_for_fork(self) -> AbstractContextManager[object]:
+        """SQLite notes its file locks in the process's memory, so a child would believe that it held them.
+
+        Even a new connection there could then corrupt the file. So none is open at a fork, and each side reconnects.
+        """
+        return self._saver.paused(disconnect=self.name != IN_MEMORY)
 
     @property
     def saver(self) -> SqliteSaver:
@@ -99,8 +126,8 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def begin(self) -> Iterator[Execute]:
-        with self._saver.transaction_lock, self._connection:
-            yield lambda statement, values: self._connection.execute(statement, values).fetchall()
+        with self._saver.connection() as connection, connection:
+            yield lambda statement, values: connection.execute(statement, values).fetchall()
 
     def has_table(self, execute: Execute, table: str) -> bool:
         return bool(execute("SELECT 1 FROM sqlite_master WHERE name = ?", (table,)))
@@ -134,9 +161,19 @@ class SqliteDatabase(Database):
         return _ADVICE.get(code, "Check that the path is a file that you may write, on a disk with space.")
 
     def close(self) -> None:
-        with self._saver.transaction_lock:
-            self._connection.close()
+        self._saver.close()
 
     def _lock_file(self, name: str) -> FileLock:
         assert self._locks
         return FileLock(self._locks / name, timeout=3 * BUSY_SECONDS, mode=0o600, thread_local=False)
+
+
+def _connect(file: Path | None) -> sqlite3.Connection:
+    if file:
+        create_private(file)
+    connection = sqlite3.connect(file or IN_MEMORY, timeout=BUSY_SECONDS, check_same_thread=False)
+    connection.executescript(
+        "PRAGMA synchronous=FULL; PRAGMA secure_delete=ON;"
+        f"PRAGMA wal_autocheckpoint={WAL_PAGES}; PRAGMA journal_size_limit={WAL_PAGES * 4096}"
+    )
+    return connection

@@ -1,4 +1,6 @@
+import gzip
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -9,16 +11,44 @@ from retinue import StoreError, open_checkpointer
 from retinue.checkpoints.database import FORMAT_VERSION
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.tables import ShopRow
+from tests.kit.postgres import binaries
+from tests.kit.processes import exit_codes, forks, start
 from tests.kit.refunds import ASKS, CONFIG, EXPLAINS, THANKS, refund_desk, refunds_paid
-from tests.kit.stores import contents, fault_in, heard, said, sql
-from tests.kit.turns import decides, reply, says
+from tests.kit.stores import contents, desk, fault_in, file_of, heard, is_sqlite, said, sql
+from tests.kit.turns import decides, on, reply, says
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
+
+
+def restore(folder, url):
+    def unpacked(name):
+        return gzip.decompress((FIXTURES / folder / f"{name}.gz").read_bytes())
+
+    if is_sqlite(url):
+        file_of(url).write_bytes(unpacked("threads.sqlite"))
+    else:
+        psql = [binaries() / "psql", "--no-psqlrc", "--set=ON_ERROR_STOP=1", url]
+        subprocess.run(psql, input=unpacked("postgres.sql"), capture_output=True, check=True)
+
+
+def rows(url):
+    """Without the column for the order of writing, which PostgreSQL's checkpoints gain."""
+    columns = "thread_id, checkpoint_ns, checkpoint_id, parent_checkpoint_id, type, checkpoint, metadata"
+    return contents(url) | {"checkpoints": sorted(map(repr, sql(url, f"SELECT {columns} FROM checkpoints")))}
+
+
+@pytest.fixture
+def old_url(database_url):
+    restore("release_653b23e", database_url)
+    assert sql(database_url, "SELECT version FROM retinue_format") == [(1,)]
+    return database_url
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_an_approval_stored_in_any_format_so_far_is_finished(version, run, tmp_path):
     shutil.copytree(FIXTURES / f"format_{version}", tmp_path, dirs_exist_ok=True)
+    for packed in tmp_path.glob("*.sqlite.gz"):
+        packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
     assert refunds_paid("shop.sqlite") == 0
     with open_checkpointer("threads.sqlite") as store:
         graph = refund_desk(store, "shop.sqlite")
@@ -26,6 +56,48 @@ def test_an_approval_stored_in_any_format_so_far_is_finished(version, run, tmp_p
         messages = run(graph, says(THANKS), CONFIG)["messages"]
         assert said(messages) == heard(graph, "refund") == [ASKS, EXPLAINS, THANKS]
     assert (refunds_paid("shop.sqlite"), fault_in(messages)) == (1, None)
+
+
+def test_an_approval_stored_on_postgres_in_this_format_is_finished(postgres_url, run):
+    restore(f"format_{FORMAT_VERSION}", postgres_url)
+    assert sql(postgres_url, "SELECT version FROM retinue_format") == [(FORMAT_VERSION,)]
+    with open_checkpointer(postgres_url) as store:
+        assert "89.90" in reply(run(refund_desk(store, postgres_url), decides("approve"), CONFIG))
+    assert refunds_paid(postgres_url) == 1
+
+
+def test_format_1_gains_the_reviews_and_no_other_row_changes(old_url):
+    before = rows(old_url)
+    open_checkpointer(old_url).close()
+    assert rows(old_url) == before | {"retinue_format": ["(2,)"], "retinue_reviews": []}
+
+
+def test_a_migration_that_fails_leaves_format_1_and_the_next_open_finishes_it(old_url):
+    sql(old_url, "CREATE VIEW retinue_reviews AS SELECT 1 AS taken")
+    with pytest.raises(StoreError):
+        open_checkpointer(old_url)
+    assert sql(old_url, "SELECT version FROM retinue_format") == [(1,)]
+    sql(old_url, "DROP VIEW retinue_reviews")
+    open_checkpointer(old_url).close()
+    assert sql(old_url, "SELECT version FROM retinue_format") == [(2,)]
+
+
+def open_with_the_others(url, barrier, thread):
+    barrier.wait(60)
+    with open_checkpointer(url) as store:
+        assert reply(desk(store).invoke(says(thread), on(thread))) == f"Heard: {thread}"
+        store.delete_thread(thread)  # This uses every table, the new one too.
+
+
+def test_several_processes_open_a_store_of_format_1_at_once(old_url):
+    before, barrier = rows(old_url), forks().Barrier(5)
+    assert exit_codes(*[start(open_with_the_others, old_url, barrier, f"new {each}") for each in range(5)]) == [0] * 5
+    assert rows(old_url) == before | {"retinue_format": ["(2,)"], "retinue_reviews": []}
+
+
+def test_the_shop_stays_at_format_1(database_url):
+    Shop(database_url).export()
+    assert sql(database_url, f"SELECT format_version FROM {ShopRow.__tablename__}") == [(1,)]
 
 
 def test_stored_state_is_messages_and_json(store):

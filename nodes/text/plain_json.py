@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 
 MAX_DEPTH = 200
 """The most levels of lists and objects. Code that walks a value recurses, and the store refuses more than 255."""
+_DATA_DEPTH = MAX_DEPTH - 10  # Data must still be readable inside a `Result`, or a list of them.
 
 
 def encodable(text: str) -> str:
@@ -18,10 +19,19 @@ def encodable(text: str) -> str:
 
 
 def jsonable(value: Any) -> Any:
+    """Lists and objects that lie too deep become their JSON text."""
     plain = to_jsonable_python(value, fallback=str, bytes_mode="base64")
-    if _is_too_deep(plain):
-        raise ValueError(f"The value is nested more than {MAX_DEPTH} levels deep.")
-    return plain
+    return _flattened(plain, _DATA_DEPTH) if _is_deeper(plain, _DATA_DEPTH) else plain
+
+
+def _flattened(value: Any, depth: int) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if depth == 0:
+        return dumps(value)
+    if isinstance(value, list):
+        return [_flattened(item, depth - 1) for item in value]
+    return {name: _flattened(item, depth - 1) for name, item in value.items()}
 
 
 @cache
@@ -43,12 +53,12 @@ def loads_or_none(text: str) -> Any:
         value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
-    return None if text.count("[") + text.count("{") > MAX_DEPTH and _is_too_deep(value) else value
+    return None if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH) else value
 
 
-def _is_too_deep(value: Any) -> bool:
+def _is_deeper(value: Any, depth: int) -> bool:
     level = [value]
-    for _ in range(MAX_DEPTH + 1):
+    for _ in range(depth + 1):
         if not (containers := [each for each in level if isinstance(each, dict | list)]):
             return False
         level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from retinue import Result, open_checkpointer, pipeline
+from retinue.testing import ScriptedModel, call
 from tests.kit.stores import agent, desk
-from tests.kit.teams import returns
+from tests.kit.teams import results, returns
 from tests.kit.turns import on, reply, says
 
 DEPTHS = [199, 200, 201, 254, 300, 600, 900, 100_000]
@@ -48,6 +49,20 @@ def test_a_result_of_any_depth_ends_in_a_reply(database_url, run, shape):
             for name in ("fetch", "fetcher"):
                 assert reply(run(graph, says(f"{name} {depth}"), on(f"{name} {depth}")))
             assert reply(run(steps, says(str(depth)), on(f"steps {depth}")))
+
+
+@pytest.mark.parametrize("brackets", [("[", "]"), ('{"a":', "}")], ids=["lists", "objects"])
+def test_a_subagent_that_runs_out_of_steps_reports_results_of_any_depth(database_url, run, brackets):
+    def fetch(order: str) -> str:
+        """Fetch."""
+        return brackets[0] * depth + order + brackets[1] * depth
+
+    restless = ScriptedModel(lambda request: call("fetch", order=str(len(request.messages))), repeat=True)
+    with open_checkpointer(database_url) as store:
+        graph = desk(store, agent("fetcher", fetch, model=restless))
+        for depth in (189, 198, 200, 254, 900, 980):
+            (result,) = results(run(graph, says("fetcher 1"), on(str(depth))))
+            assert result.status == "failed" and result.data
 
 
 @pytest.mark.parametrize(("depth", "kind"), [(200, dict), (201, str)])

@@ -8,6 +8,10 @@ from typing import Any
 
 from pydantic_core import to_jsonable_python
 
+MAX_DEPTH = 200
+"""The most levels of lists and objects. Code that walks a value recurses, and the store refuses more than 255."""
+_DATA_DEPTH = MAX_DEPTH - 10  # Data must still be readable inside a `Result`, or a list of them.
+
 
 def encodable(text: str) -> str:
     """Replace lone surrogates, which no database or HTTP client accepts."""
@@ -15,7 +19,19 @@ def encodable(text: str) -> str:
 
 
 def jsonable(value: Any) -> Any:
-    return to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    """Lists and objects that lie too deep become their JSON text."""
+    plain = to_jsonable_python(value, fallback=str, bytes_mode="base64")
+    return _flattened(plain, _DATA_DEPTH) if _is_deeper(plain, _DATA_DEPTH) else plain
+
+
+def _flattened(value: Any, depth: int) -> Any:
+    if not isinstance(value, dict | list):
+        return value
+    if depth == 0:
+        return dumps(value)
+    if isinstance(value, list):
+        return [_flattened(item, depth - 1) for item in value]
+    return {name: _flattened(item, depth - 1) for name, item in value.items()}
 
 
 @cache
@@ -32,10 +48,21 @@ def dumps(value: Any, *, sort_keys: bool = False) -> str:
 
 
 def loads_or_none(text: str) -> Any:
+    """Text that is nested deeper than `MAX_DEPTH` does not count as JSON."""
     try:
-        return json.loads(text, strict=False)
+        value = json.loads(text, strict=False)
     except (ValueError, RecursionError):
         return None
+    return None if text.count("[") + text.count("{") > MAX_DEPTH and _is_deeper(value, MAX_DEPTH) else value
+
+
+def _is_deeper(value: Any, depth: int) -> bool:
+    level = [value]
+    for _ in range(depth + 1):
+        if not (containers := [each for each in level if isinstance(each, dict | list)]):
+            return False
+        level = [item for each in containers for item in (each.values() if isinstance(each, dict) else each)]
+    return True
 
 
 def digest(*values: Any) -> str:

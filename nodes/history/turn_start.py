@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AnyMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
@@ -11,6 +11,7 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
+from retinue.nodes.history.foreign_results import without_foreign_results
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
 from retinue.nodes.history.window import window
 from retinue.nodes.spec.errors import InputError
@@ -31,7 +32,9 @@ class TurnStart(NamedTuple):
 def is_mid_turn(state: State) -> bool:
     """Whether the supervisor is back from a round of calls, with no new message to answer."""
     messages, turn = state["messages"], state.get("turn")
-    return bool(turn and isinstance(messages[-1], ToolMessage) and not unheard(messages, turn))
+    if not turn or not isinstance(messages[-1], ToolMessage) or unheard(messages, turn):
+        return False
+    return len(without_foreign_results(state)) == len(messages)
 
 
 async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
@@ -45,7 +48,7 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
     if context.keeps_thread:
         context.turn["number"] = (last.get("number", 0) if last else 0) + 1
 
-    patched = await patch_tool_calls(context, state)
+    patched = await patch_tool_calls(context, state | {"messages": without_foreign_results(state)})
     heard: dict[str | None, AnyMessage] = {}
     refusal = None
     for message in unheard(state["messages"], last):
@@ -78,13 +81,17 @@ def unheard(messages: list[AnyMessage], turn: Turn | None) -> list[HumanMessage]
     return [message for message in messages[start:] if isinstance(message, HumanMessage)]
 
 
+def user_event_key(message: BaseMessage, last: Turn | None) -> str:
+    """It leaves out the step's id, since the turn after a crash hears the same message again."""
+    return digest("user", last and last["id"], message.id, str(message.text))
+
+
 async def _hear(context: RunContext[Agent], message: HumanMessage, last: Turn | None) -> tuple[AnyMessage, str | None]:
     """The message as models may read it, and the reason if it is denied. Only the transcript keeps a denied one."""
     text = str(message.text)
 
     def record(ruling: Ruling) -> None:
-        # The key leaves out this step's id, since the turn after a crash hears the same message again.
-        key = digest("user", last and last["id"], message.id, text)
+        key = user_event_key(message, last)
         context.record("user", ruling.text, key=key, data={} if ruling.decision == "allow" else {"withheld": True})
 
     ruling, language = await context.guards.on_message(encodable(text), record), context.turn["language"]

@@ -4,7 +4,7 @@ No node can do that, because LangGraph reads the checkpoint and writes the input
 """
 
 import uuid
-from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Generator, Iterator, Mapping, Sequence
 from contextlib import aclosing, closing
 from functools import partial
 from typing import Any, cast
@@ -14,12 +14,14 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.types import Command, StateSnapshot
+from langgraph.types import Command, StateSnapshot, StateUpdate
 
-from retinue.checkpoints.inputs import bind_decision
+from retinue.checkpoints.caller_results import results_in, updates_without_results
+from retinue.checkpoints.decisions import bind_decision
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
-from retinue.checkpoints.run import Run, check_owner, prepare_run, with_configurable
+from retinue.checkpoints.run import LockedThread, Run, check_owner, prepare_run, with_configurable
 from retinue.checkpoints.saver import ThreadStore
+from retinue.checkpoints.stored_reply import stored_reply_graph
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import user_of
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, as_subclass, effective_config, is_inside_node
@@ -30,6 +32,9 @@ from retinue.nodes.spec.errors import InputError
 # A stream commits before each chunk. LangGraph's `invoke` calls `stream` too, and passes this option on to skip that.
 _IS_STREAMED = "retinue_is_streamed"
 _NOT_STREAMED: dict[str, Any] = {_IS_STREAMED: False}
+_NEED_CHECKPOINTS = ("durability", "interrupt_before", "interrupt_after")
+
+Supersteps = Sequence[Sequence[StateUpdate]]
 
 _records_by_saver: WeakKeyDictionary[object, MemoryRecords] = WeakKeyDictionary()
 
@@ -73,7 +78,8 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         is_streamed, runner = options.pop(_IS_STREAMED, True), SyncRunner()
         run = run_sync(self._begin(runner, input, config, options))
         try:
-            with closing(cast(Generator[Any], super().stream(run.input, run.config, **run.options))) as chunks:
+            graph, input, options = self._source(run)
+            with closing(cast(Generator[Any], graph.stream(input, run.config, **options))) as chunks:
                 for chunk in chunks:
                     if not is_streamed:
                         yield chunk
@@ -89,7 +95,8 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         is_streamed, runner = options.pop(_IS_STREAMED, True), AsyncRunner()
         run = await self._begin(runner, input, config, options)
         try:
-            chunks = cast(AsyncGenerator[Any], super().astream(run.input, run.config, **run.options))
+            graph, input, options = self._source(run)
+            chunks = cast(AsyncGenerator[Any], graph.astream(input, run.config, **options))
             async with aclosing(chunks):
                 async for chunk in chunks:
                     if not is_streamed:
@@ -118,13 +125,29 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         async for snapshot in super().aget_state_history(config, **options):
             yield snapshot
 
-    def bulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+    def bulk_update_state(self, config: RunnableConfig, supersteps: Supersteps) -> RunnableConfig:
         self._check_writer(config)
-        return super().bulk_update_state(config, *args, **options)
+        if _has_results(supersteps):
+            now = super().get_state(config)
+            if not (supersteps := updates_without_results(supersteps, now.values)):
+                return now.config
+        return super().bulk_update_state(config, supersteps)
 
-    async def abulk_update_state(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+    async def abulk_update_state(self, config: RunnableConfig, supersteps: Supersteps) -> RunnableConfig:
         await AsyncRunner().blocking(partial(self._check_writer, config))
-        return await super().abulk_update_state(config, *args, **options)
+        if _has_results(supersteps):
+            now = await super().aget_state(config)
+            if not (supersteps := updates_without_results(supersteps, now.values)):
+                return now.config
+        return await super().abulk_update_state(config, supersteps)
+
+    def _source(self, run: Run) -> tuple[CompiledStateGraph[Any, Any, Any, Any], Any, dict[str, Any]]:
+        """The graph that makes the run's chunks, with its input and options."""
+        if run.stored_output is None:
+            return cast(CompiledStateGraph[Any, Any, Any, Any], super()), run.input, run.options
+        options = {name: value for name, value in run.options.items() if name not in _NEED_CHECKPOINTS}
+        before_reply = {"messages": run.stored_output["messages"][:-1]}
+        return stored_reply_graph(self.builder, run.stored_output, self.get_name()), before_reply, options
 
     def _check_reader(self, config: RunnableConfig) -> None:
         """A config with no user may read any thread. It is the operator's, or one from inside a snapshot."""
@@ -174,9 +197,13 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             on_arrival = await self._snapshot(runner, whole) if decides else None
             release = await queue.acquire(runner)
         try:
+            late: list[Any] = []
             if on_arrival:
-                input = bind_decision(input, on_arrival, await self._snapshot(runner, whole))
-            given = (Run(input, config, options, release), saver, records, whole, user)
+                input, late = bind_decision(input, on_arrival, await self._snapshot(runner, whole))
+            locked = LockedThread(
+                saver, records, whole, user, self.builder.agent, partial(self._snapshot, config=whole)
+            )
+            given = (Run(input, config, options, release), locked, late)
             if isinstance(saver, ThreadStore):  # Its reads block, so all of them share one worker thread.
                 return await runner.blocking(lambda: run_sync(prepare_run(SyncRunner(), *given)))
             return await prepare_run(runner, *given)
@@ -186,3 +213,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     async def _snapshot(self, runner: Runner, config: RunnableConfig) -> StateSnapshot:
         return await super().aget_state(config) if isinstance(runner, AsyncRunner) else super().get_state(config)
+
+
+def _has_results(supersteps: Supersteps) -> bool:
+    return any(results_in(update[0]) for step in supersteps for update in step)

@@ -23,10 +23,10 @@ from langgraph.checkpoint.base import (
 from retinue.checkpoints import ordering
 from retinue.checkpoints.database import Database, stored_id
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
-from retinue.checkpoints.sql_records import SqlRecords, ThreadInfo
+from retinue.checkpoints.sql_records import Forgotten, SqlRecords, ThreadInfo
 from retinue.checkpoints.sqlite import SqliteDatabase
 from retinue.nodes.runtime.runners import SyncRunner, run_sync
-from retinue.nodes.spec.errors import BuildError, StoreError
+from retinue.nodes.spec.errors import BuildError, InputError, StoreError
 from retinue.nodes.spec.extras import how_to_install
 from retinue.nodes.text.plain_json import encodable
 
@@ -72,7 +72,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
         return self.retinue_records.threads()
 
     def delete_thread(self, thread_id: str) -> None:
-        """Checkpoints, memory, transcript and cache entries. It waits for a turn that is running."""
+        """Checkpoints, memory, transcript, cache entries and reviews. It waits for a turn that is running."""
         with LockQueue(self.retinue_records, str(thread_id), self.lock_seconds) as queue:
             release = run_sync(queue.acquire(SyncRunner()))
         try:
@@ -92,6 +92,19 @@ class ThreadStore(BaseCheckpointSaver[str]):
                 finally:
                     release()
         return deleted
+
+    def forget_user(self, user_id: str) -> Forgotten:
+        """Delete the threads that a user owns or signed in to, with their cache entries and reviews.
+
+        It waits for turns that are running. After a failure, a second call finishes the work.
+        """
+        if user_id is None or user_id == "":
+            raise InputError("The user's id is empty. Name the user to forget.")
+        found = self.retinue_records.held_by(str(user_id))
+        for thread in found.threads:
+            self.delete_thread(thread)
+        self.retinue_records.delete_cached(str(user_id))
+        return found
 
     def close(self) -> None:
         self.database.close()

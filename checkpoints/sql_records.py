@@ -8,16 +8,19 @@ from typing import Any
 
 from retinue.checkpoints.database import Database, stored_id
 from retinue.checkpoints.sql_reviews import SqlReviews
-from retinue.nodes.runtime.records import CACHE_ENTRIES, Event, Release
+from retinue.nodes.runtime.records import CACHE_ENTRIES, CACHE_GENERATION, SIGNED_IN, Event, Release, cache_scope
 from retinue.nodes.text.plain_json import dumps
 
 _EVENTS_PER_STATEMENT = 100
 _OWN_COLUMNS = ("key", "turn", "type", "tokens")
 _EVENT_COLUMNS = ", ".join([*_OWN_COLUMNS, "body"])
+_SIGNED_IN = f"(SELECT value FROM retinue_notes WHERE thread_id = retinue_threads.thread_id AND name = '{SIGNED_IN}')"
+_HOLDER = f"COALESCE(retinue_threads.owner, {_SIGNED_IN})"
 _IN_USE = (
     "INSERT INTO retinue_threads VALUES (?, ?, ?, ?) ON CONFLICT (thread_id) DO UPDATE "
     "SET owner = excluded.owner, updated = excluded.updated "
-    "WHERE retinue_threads.owner IS NULL OR retinue_threads.owner = excluded.owner"
+    "WHERE (retinue_threads.owner IS NULL AND excluded.owner IS NULL) "
+    f"OR COALESCE({_HOLDER}, excluded.owner) = excluded.owner"
 )
 
 
@@ -27,6 +30,16 @@ class ThreadInfo:
     owner: str | None
     created: float
     updated: float
+    signed_in: str | None = None
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    """What `forget_user` deleted."""
+
+    threads: list[str]
+    cache_entries: int
+    reviews: int
 
 
 class SqlRecords:
@@ -93,9 +106,22 @@ class SqlRecords:
     def owner(self, thread: str) -> str | None:
         return info.owner if (info := self.thread(thread)) else None
 
+    def holder(self, thread: str) -> str | None:
+        return (info.owner or info.signed_in) if (info := self.thread(thread)) else None
+
+    def sign_in(self, thread: str, user: str) -> str | None:
+        with self._database.writing(stored_id(thread)) as execute:
+            execute(_IN_USE, _use(thread, None))  # Inside someone else's graph, no turn has listed the thread.
+            execute(
+                "INSERT INTO retinue_notes SELECT thread_id, ?, ? FROM retinue_threads "
+                "WHERE thread_id = ? AND owner IS NULL ON CONFLICT DO NOTHING",
+                (SIGNED_IN, json.dumps(user), stored_id(thread)),
+            )
+        return self.holder(thread)
+
     def begin_turn(self, thread: str, user: str | None) -> str | None:
         rows = self._rows(f"{_IN_USE} RETURNING 1", *_use(thread, user))
-        return user if rows else self.owner(thread)
+        return user if rows else self.holder(thread)
 
     def touch(self, thread: str, owner: str | None) -> None:
         """As `begin_turn`, for a user who is known to own the thread. It returns nothing, so it can be buffered."""
@@ -114,6 +140,25 @@ class SqlRecords:
     def threads(self) -> list[ThreadInfo]:
         return self._threads("ORDER BY updated DESC")
 
+    def threads_of(self, user: str) -> list[str]:
+        """Those that the user owns or signed in to."""
+        return [info.id for info in self._threads(f"WHERE {_HOLDER} = ? ORDER BY created", json.dumps(user))]
+
+    def held_by(self, user: str) -> Forgotten:
+        """What deleting the user's threads and cache entries would take."""
+        theirs, spelled = f"thread_id IN (SELECT thread_id FROM retinue_threads WHERE {_HOLDER} = ?)", json.dumps(user)
+        ((entries,),) = self._rows(
+            f"SELECT COUNT(*) FROM retinue_cache WHERE key <> ? AND (scope = ? OR {theirs})",
+            *(CACHE_GENERATION, cache_scope(user), spelled),
+        )
+        ((reviews,),) = self._rows(f"SELECT COUNT(*) FROM retinue_reviews WHERE {theirs}", spelled)
+        return Forgotten(self.threads_of(user), entries, reviews)
+
+    def delete_cached(self, user: str) -> None:
+        with self._database.transaction() as execute:
+            execute("DELETE FROM retinue_cache WHERE scope = ?", (cache_scope(user),))
+        self._database.purge_deleted()
+
     def delete(self, thread: str) -> None:
         thread = stored_id(thread)
         with self._database.transaction() as execute:
@@ -124,8 +169,11 @@ class SqlRecords:
         self._database.purge_deleted()
 
     def _threads(self, clause: str, *values: Any) -> list[ThreadInfo]:
-        rows = self._rows(f"SELECT thread_id, owner, created, updated FROM retinue_threads {clause}", *values)
-        return [ThreadInfo(thread, owner and json.loads(owner), *times) for thread, owner, *times in rows]
+        query = f"SELECT thread_id, owner, created, updated, {_SIGNED_IN} FROM retinue_threads {clause}"
+        return [
+            ThreadInfo(thread, owner and json.loads(owner), created, updated, signed_in and json.loads(signed_in))
+            for thread, owner, created, updated, signed_in in self._rows(query, *values)
+        ]
 
     def _events(self, thread: str, where: str, *values: Any) -> list[Event]:
         query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"

@@ -73,6 +73,7 @@ def _sign_in(caller: Caller, find: Callable[[], list[Customer]]) -> Result:
         found = find()
         served = caller.user_id or caller.notes.get(CUSTOMER)
         if len(found) == 1 and served in (None, found[0].user_id):
+            caller.sign_in(found[0].user_id)
             caller.notes.set(CUSTOMER, found[0].user_id)
             name = found[0].name
             welcome = (

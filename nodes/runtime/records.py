@@ -8,10 +8,17 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from retinue.nodes.runtime.reviews import MemoryReviews, Reviews
+from retinue.nodes.text.plain_json import digest
 
-EventType = Literal["user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"]
+EventType = Literal[
+    "user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"
+]
 
 CACHE_ENTRIES = 10_000
+CACHE_GENERATION = "generation"
+"""The key of the entry that says which of a scope's other entries are current."""
+SIGNED_IN = "signed in"
+"""The note of who signed in to a thread that has no owner."""
 
 
 @dataclass(frozen=True)
@@ -71,8 +78,14 @@ class Records(Protocol):
 
     def owner(self, thread: str) -> str | None: ...
 
+    def holder(self, thread: str) -> str | None:
+        """The only user who may open the thread: its owner, or else whoever signed in to it."""
+
+    def sign_in(self, thread: str, user: str) -> str | None:
+        """Make `user` the thread's holder if it has none, and return its holder. A run with no user may still go on."""
+
     def begin_turn(self, thread: str, user: str | None) -> str | None:
-        """Note that the thread is in use, give it to `user` if it has no owner, and return its owner."""
+        """Note that the thread is in use, give it to `user` unless another holds it, and return who may run it."""
 
     def try_lock(self, thread: str) -> Release | None:
         """Take the thread's lock and return what releases it, or `None` where someone holds it."""
@@ -131,8 +144,22 @@ class MemoryRecords:
     def owner(self, thread: str) -> str | None:
         return self._owners.get(thread)
 
+    def holder(self, thread: str) -> str | None:
+        return self.owner(thread) or self.note(thread, SIGNED_IN)
+
+    def sign_in(self, thread: str, user: str) -> str | None:
+        with self._lock:
+            if self.holder(thread) is None:
+                self._notes[thread][SIGNED_IN] = user
+            return self.holder(thread)
+
     def begin_turn(self, thread: str, user: str | None) -> str | None:
-        return self.owner(thread) if user is None else self._owners.setdefault(thread, user)
+        if user is None:
+            return self.owner(thread)
+        with self._lock:
+            if self.holder(thread) in (None, user):
+                self._owners[thread] = user
+            return self.holder(thread)
 
     def try_lock(self, thread: str) -> Release | None:
         with self._lock:
@@ -149,6 +176,11 @@ class MemoryRecords:
             for kept in (self._turns, self._events, self._notes, self._owners):
                 kept.pop(thread, None)
         self.reviews.forget(thread)
+
+
+def cache_scope(user: str | None) -> str:
+    """Threads with no user may be one person's, so an action in any of them empties them all."""
+    return digest(user)
 
 
 def records_of(checkpointer: object, otherwise: Records) -> Records:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from retinue.nodes.runtime.records import Records
+from retinue.nodes.spec.application import is_temporary
+from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.language import Language
 from retinue.nodes.text.plain_json import digest
 
@@ -14,8 +16,10 @@ _SHARED = "shared notes"
 class Notes:
     """Small JSON values that tools keep in the thread store, where no model sees them. An unset name gives `None`."""
 
-    def __init__(self, records: Records, thread: str) -> None:
+    def __init__(self, records: Records, thread: str, application: str = "") -> None:
         self._records, self._thread = records, thread
+        # Under a temporary name each worker would count alone, and a limit on guesses would not hold.
+        self._application = [application] if application and not is_temporary(application) else []
 
     def get(self, name: str) -> Any:
         return self._records.note(self._thread, digest("tool", name))
@@ -25,11 +29,16 @@ class Notes:
         self._records.write(self._thread, [], {digest("tool", name): value})
 
     def get_shared(self, name: str) -> Any:
-        return self._records.cached(_SHARED, [digest(name)]).get(digest(name))
+        key = digest(*self._application, name)
+        return self._records.cached(_SHARED, [key]).get(key)
 
     def set_shared(self, name: str, value: Any, seconds: float) -> None:
-        """Seen from every thread, for at most `seconds`. It shares the cache's bound, so it may go sooner."""
-        self._records.cache(_SHARED, digest(name), value, "", seconds)
+        """Seen from all the application's threads for `seconds`. It shares the cache's bound, so it may go sooner."""
+        self._records.cache(_SHARED, digest(*self._application, name), value, "", seconds)
+
+    def hold_for(self, user_id: str) -> bool:
+        """The storage behind `Caller.sign_in`. `False` where the thread is another user's."""
+        return self._records.sign_in(self._thread, user_id) == user_id
 
 
 @dataclass(frozen=True)
@@ -45,3 +54,13 @@ class Caller:
     """Those of the sub-agent that the tool belongs to, as JSON, with defaults left out."""
     approved: str | None = field(default=None, repr=False, compare=False)
     """In an action: the preview that a person approved. See `PreviewChangedError`."""
+
+    def sign_in(self, user_id: str) -> None:
+        """Say who a person with no `user_id` has turned out to be. From then on, any other `user_id` is refused.
+
+        Their client goes on with no `user_id`. Raises `ThreadOwnerError` if the thread is already another user's.
+        """
+        if user_id is None or user_id == "":
+            raise InputError("sign_in needs the id of a user, and got an empty one.")
+        if self.user_id not in (None, str(user_id)) or not self.notes.hold_for(str(user_id)):
+            raise ThreadOwnerError("This thread belongs to another user. To sign in, start a new thread.")

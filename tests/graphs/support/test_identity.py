@@ -1,7 +1,7 @@
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 
-from retinue import load
+from retinue import ThreadOwnerError, load
 from retinue.testing import ScriptedModel, call
 from tests.kit.turns import on, reply, says
 
@@ -51,7 +51,9 @@ def test_a_thread_serves_one_customer_and_does_not_say_whether_another_exists(de
 
 def test_a_user_id_cannot_take_over_a_thread_that_another_customer_signed_in_to(real_desk):
     real_desk.asks("sign_in_by_email", EMAIL)
-    assert "cannot find your account" in real_desk.asks("lookup_order", user="demo")
+    with pytest.raises(ThreadOwnerError):
+        real_desk.asks("lookup_order", user="demo")
+    assert "Chengdu" in real_desk.asks("lookup_order", {"order_id": "8801"})
 
 
 def test_three_failures_close_sign_in_for_the_thread(real_desk):

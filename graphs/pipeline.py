@@ -64,6 +64,7 @@ def pipeline(
     policy: Policy | Sequence[Policy] | None = None,
     grounding: Grounding = "auto",
     guards: Sequence[Guard] = (),
+    application: str = "",
 ) -> ThreadGraph:
     """Build a graph that runs `steps` in order. It is used as a supervisor's is, and has the same guards.
 
@@ -76,6 +77,7 @@ def pipeline(
         policy: Sees every step, and every call inside one.
         grounding: When a sub-agent's figures need evidence.
         guards: See the input, every call and result, and the reply.
+        application: A lasting name that keeps its cache entries, shared notes and reviews from others on the store.
     """
     if not isinstance(steps, Sequence) or isinstance(steps, str) or not steps:
         raise BuildError("A pipeline needs a list of one or more steps.")
@@ -88,7 +90,7 @@ def pipeline(
         raise BuildError(f"The name {PIPELINE!r} belongs to a node of the graph. Give the step another.")
     types = {INPUT: input or str} | dict(zip(callees, map(_output_type, declared), strict=True))
     plan = _planned(places, callees, types, input)
-    settings = root_settings(checkpointer, limits, policy, guards, grounding)
+    settings = root_settings(checkpointer, limits, policy, guards, grounding, application)
     return compile_root(Pipeline(name=PIPELINE, callees=callees, model=model, plan=plan, **settings), checkpointer)
 
 

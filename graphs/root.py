@@ -13,6 +13,7 @@ from retinue.nodes.guards.base import Guard, check_guards
 from retinue.nodes.guards.policy import Policy, policy_guards
 from retinue.nodes.pipeline.state import PipelineInput, PipelineOutput, PipelineState
 from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.application import check_application
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.subagent import Grounding, check_grounding
@@ -25,6 +26,7 @@ def root_settings(
     policy: Policy | Sequence[Policy] | None,
     guards: Sequence[Guard],
     grounding: Grounding,
+    application: str,
     records: MemoryRecords | None = None,
 ) -> dict[str, Any]:
     """The arguments that both kinds of root take, checked, as fields of an `Agent`."""
@@ -32,9 +34,10 @@ def root_settings(
     check_limits(limits)
     check_grounding(grounding)
     check_guards(guards)
+    check_application(application)
     if isinstance(checkpointer, str | PathLike):
         raise BuildError("checkpointer must be a saver, not a path. Pass open_checkpointer(path).")
-    tree = Tree(limits, records or memory_records(checkpointer))
+    tree = Tree(limits, records or memory_records(checkpointer), application)
     return {"tree": tree, "limits": limits, "grounding": grounding, "guards": (*policy_guards(policy), *guards)}
 
 

@@ -31,6 +31,7 @@ def supervisor(
     records: MemoryRecords | None = None,
     checks: Sequence[ReplyCheck] = (),
     guards: Sequence[Guard] = (),
+    application: str = "",
 ) -> ThreadGraph:
     """Build the graph. `invoke`, `ainvoke`, `stream` and `astream` all work on what it returns.
 
@@ -47,8 +48,9 @@ def supervisor(
         records: Lets several graphs with no checkpointer share transcripts and the cache, as a `Registry`'s do.
         checks: Each gets a reply that the model wrote and the results in its window, and returns a fault or `None`.
         guards: See every message, call, result and answer in the whole tree, in this order.
+        application: A lasting name that keeps its cache entries, shared notes and reviews from others on the store.
     """
-    settings = root_settings(checkpointer, limits, policy, guards, grounding, records)
+    settings = root_settings(checkpointer, limits, policy, guards, grounding, application, records)
     callees = callees_of(SUPERVISOR, tools)
     fallback_name = None
     if fallback is not None:

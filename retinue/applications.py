@@ -16,7 +16,7 @@ from retinue.nodes.spec.limits import Limits
 from retinue.settings import read_settings
 
 APPLICATIONS = ("support", "research", "report", "weather")
-_COMMON_OPTIONS = ("small_model", "limits", "policy", "guards")
+_COMMON_OPTIONS = ("small_model", "limits", "policy", "guards", "application")
 
 
 def load(
@@ -32,8 +32,8 @@ def load(
         app: `"support"`, `"research"`, `"report"` or `"weather"`.
         model: Serves every agent. The default comes from the settings.
         checkpointer: The default is the settings' thread store. `False` keeps no threads.
-        options: `small_model`, `limits`, `policy`, `guards`, and the application's own: `shop` for support,
-            `sources` and `search` for research, and `files` for report.
+        options: `small_model`, `limits`, `policy`, `guards`, `application`, and the application's own: `shop`
+            for support, `sources` and `search` for research, and `files` for report.
     """
     if app not in APPLICATIONS:
         raise BuildError(f"There is no application named {app!r}. Choose from: {', '.join(APPLICATIONS)}.")
@@ -58,6 +58,8 @@ def load(
         "limits": options.get("limits") or Limits(subagent_timeout_seconds=settings.retinue_timeout_seconds),
         "policy": options.get("policy"),
         "guards": options.get("guards") or (),
+        # The desk names itself after its shop.
+        "application": options.get("application") or ("" if app == "support" else app),
     }
     graph: ThreadGraph = build(settings, common, **{name: options[name] for name in own if name in options})
     return graph

@@ -9,7 +9,11 @@ from retinue.nodes.spec.result import Result
 
 @runtime_checkable
 class OrderSystem(Protocol):
-    """Stores and fetches. The rules are the desk's. Methods are called from several threads at once."""
+    """Stores and fetches. The rules are the desk's. Methods are called from several threads at once.
+
+    It may also have a `shop_id`: text that is the same in every process, and that no other shop has. Without one, or
+    `application=`, its cache entries and reviews are found only through this very object.
+    """
 
     def default_customer(self) -> str | None:
         """Who is signed in when nobody else is. `None` for any real shop."""
@@ -33,3 +37,14 @@ class OrderSystem(Protocol):
 
     def tickets(self, user_id: str) -> list[Ticket]:
         """Oldest first."""
+
+
+@runtime_checkable
+class ErasesTickets(Protocol):
+    """What an `OrderSystem` may add, for `retinue threads forget`."""
+
+    def erase_tickets(self, user_id: str, thread_ids: Collection[str]) -> int:
+        """Erase the summary of the customer's tickets, and of those with no customer from these threads.
+
+        Returns how many still had one.
+        """

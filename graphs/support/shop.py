@@ -14,9 +14,11 @@ from sqlalchemy import URL, Engine, StaticPool, create_engine, inspect, make_url
 from sqlalchemy.exc import SQLAlchemyError
 from sqlalchemy.orm import Session
 
+from retinue.checkpoints.database import stored_id
 from retinue.checkpoints.files import check_format, create_private
 from retinue.graphs.support.demo_shop import DEMO_CUSTOMER, demo_shop
 from retinue.graphs.support.records import Account, Customer, Order, Product, ShopData, Ticket, search_key
+from retinue.graphs.support.shop_identity import location_of
 from retinue.graphs.support.tables import (
     FORMAT_VERSION,
     AppliedRow,
@@ -33,6 +35,7 @@ from retinue.nodes.spec.result import Result
 from retinue.nodes.text.plain_json import encodable
 
 BUSY_SECONDS = 20
+ERASED = "(erased)"
 _SETUP_LOCK = 7_204_113
 
 
@@ -41,6 +44,7 @@ class Shop:
 
     def __init__(self, url_or_path: str | os.PathLike[str] | URL) -> None:
         self._url = _url_of(url_or_path)
+        self.shop_id = location_of(self._url)
         self._is_open = False
         self._opening = threading.Lock()
 
@@ -77,6 +81,25 @@ class Shop:
                 Ticket.model_validate(row)
                 for row in session.scalars(select(TicketRow).where(whose).order_by(TicketRow.id))
             ]
+
+    def erase_tickets(self, user_id: str, thread_ids: Collection[str]) -> int:
+        threads = set(map(stored_id, thread_ids))
+        whose = (TicketRow.user_id == _text(user_id)) | TicketRow.user_id.is_(None)
+        with self._session(self._open(), writes=True) as session:
+            if self._engine.dialect.name == "sqlite":
+                session.execute(text("PRAGMA secure_delete=ON"))  # Or the old text would stay in the file's free space.
+            rows = session.scalars(select(TicketRow).where(whose, TicketRow.summary != ERASED))
+            theirs = [row for row in rows if row.user_id is not None or stored_id(row.thread_id) in threads]
+            for row in theirs:
+                row.summary = ERASED
+            return len(theirs)
+
+    def exists(self) -> bool:
+        """Whether it has been used or filled. Asking does not create it."""
+        if self._url.get_backend_name() == "sqlite" and self.shop_id and not Path(self.shop_id).exists():
+            return False
+        with self._session(self._engine) as session:
+            return self._shop_row(session) is not None
 
     def account(self, user_id: str) -> Account | None:
         with self._session(self._open()) as session:

@@ -2,9 +2,9 @@ import time
 
 import pytest
 
-from retinue import Caller, Result, open_checkpointer
+from retinue import BuildError, Caller, Result, open_checkpointer, pipeline
 from retinue.testing import call
-from tests.kit.teams import ask, refund_tool, team, worker
+from tests.kit.teams import ask, lookup, refund_tool, team, worker
 from tests.kit.turns import on, reply, says
 
 
@@ -75,6 +75,45 @@ def test_entries_and_their_emptying_by_an_action_hold_across_openings_of_the_sto
         assert not unused.requests
         run(there, says("Refund $5."), on("later", "ann"))
         assert [reply(run(here, says("Status?"), on(user, user))) for user in ("ann", "bob")] == ["ann 3", "bob 2"]
+
+
+def test_applications_on_one_store_keep_their_own_entries(run, database_url):
+    with open_checkpointer(database_url) as store:
+        graphs = [desk(Result.success(said), checkpointer=store, application=said[0])[0] for said in ("A1", "B", "A2")]
+        replies = [reply(run(graph, says("Status?"), on(str(at), "ann"))) for at, graph in enumerate(graphs)]
+    assert replies == ["A1", "B", "A1"]
+
+
+def test_pipelines_on_one_store_keep_their_own_entries(run, database_url):
+    with open_checkpointer(database_url) as store:
+        names = ("East.", "West.")
+        graphs = [pipeline([worker(name, cache_seconds=60)], checkpointer=store, application=name) for name in names]
+        assert tuple(reply(run(graph, says("Go."), on(user="ann"))) for graph in graphs) == names
+
+
+def test_unnamed_applications_whose_subagents_differ_share_nothing(run, database_url):
+    def stock(item: str) -> str:
+        """Count an item."""
+
+    declared = {"Bare.": [], "Orders.": [lookup], "Stock.": [stock]}
+    declared |= {f"Below {tool.__name__}.": [worker(name="below", tools=[tool])] for tool in (lookup, stock)}
+    with open_checkpointer(database_url) as store:
+        for said, tools in declared.items():
+            graph = team([worker(said, tools=tools, cache_seconds=60)], ask(final=True), checkpointer=store)
+            assert reply(run(graph, says("Go."), on(said, "ann"))) == said
+
+
+def test_an_action_in_one_application_empties_the_users_entries_in_another(run, database_url):
+    with open_checkpointer(database_url) as store:
+        (reads, _), (pays, _) = (desk(checkpointer=store, application=name) for name in "ab")
+        run(reads, says("Status?"), on("a", "ann"))
+        run(pays, says("Refund $5."), on("b", "ann"))
+        assert reply(run(reads, says("Status?"), on("a", "ann"))) == "ann 2"
+
+
+def test_an_application_is_named_by_text():
+    with pytest.raises(BuildError, match="must be a name"):
+        desk(application=object())
 
 
 def test_the_cache_is_bounded(run, monkeypatch):

@@ -10,6 +10,7 @@ from contextlib import redirect_stdout
 
 from retinue.applications import APPLICATIONS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
+from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.app_loader import load_graph
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.errors import InputError
@@ -24,14 +25,20 @@ def unknown_thread_error(thread: str, app: str | None) -> InputError:
 
 def open_store(app: str | None = None) -> ThreadStore:
     """The application's own store if it has one, or else the default store."""
+    return open_store_and_graph(app)[0]
+
+
+def open_store_and_graph(app: str | None) -> tuple[ThreadStore, ThreadGraph | None]:
+    """Only a user's own graph is loaded."""
     store = open_checkpointer(read_settings().threads)
     if app is None or app in APPLICATIONS:
-        return store
+        return store, None
     with redirect_stdout(sys.stderr):
-        own = load_graph(app, store).checkpointer
+        graph = load_graph(app, store)
+    own = graph.checkpointer
     if not isinstance(own, ThreadStore):
         raise InputError(f"--app {app} keeps its threads in a {type(own).__name__}. This needs open_checkpointer().")
-    return own
+    return own, graph
 
 
 def find_store(thread: str, app: str | None) -> ThreadStore:

@@ -1,4 +1,4 @@
-"""`retinue threads`: list, export, delete and prune stored threads."""
+"""`retinue threads`: list, export, delete and prune stored threads, or erase one user's."""
 
 import re
 from dataclasses import asdict
@@ -35,7 +35,8 @@ def list_threads(app: AppOption = None, as_json: JsonOption = False) -> None:
         print_stderr("There are no threads." + ("" if app else " For a graph with its own checkpointer, add --app."))
     else:
         for thread in threads:
-            print_stdout("  ".join(map(inert_line, (thread.id, _format_time(thread.updated), thread.owner or "-"))))
+            user = thread.owner or thread.signed_in or "-"
+            print_stdout("  ".join(map(inert_line, (thread.id, _format_time(thread.updated), user))))
 
 
 @group.command("export")
@@ -52,7 +53,7 @@ def export_thread(thread: Annotated[str | None, typer.Argument(metavar="[ID]")] 
 
 @group.command("delete")
 def delete_thread(thread: ThreadArgument, app: AppOption = None) -> None:
-    """Delete a thread's checkpoints, transcript, memory and cache entries."""
+    """Delete a thread's checkpoints, transcript, memory, cache entries and reviews."""
     from retinue.cli.thread_store import find_store
 
     find_store(thread, app).delete_thread(thread)
@@ -71,6 +72,17 @@ def prune_threads(
         raise InputError(f"--older-than {older_than!r} is no age. Write a number and a unit, such as 30d, 12h or 2w.")
     deleted = open_store(app).delete_idle_threads(float(age[1]) * _SECONDS_PER_UNIT[(age[2] or "d")[0]])
     print_stdout(f"Deleted {len(deleted)} thread{'' if len(deleted) == 1 else 's'}.")
+
+
+@group.command("forget")
+def forget_user(
+    user: Annotated[str, typer.Option("--user", metavar="ID", help="The user to forget.")], app: AppOption = None
+) -> None:
+    """Erase a user's threads, cache entries, reviews and tickets' text."""
+    from retinue.cli.forgetting import forget
+
+    for line in forget(user, app):
+        print_stdout(inert_line(line))
 
 
 def _format_time(time: float) -> str:

@@ -13,6 +13,7 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.files import check_format
 from retinue.checkpoints.forks import ForkAware
+from retinue.checkpoints.migrations import mark_signed_in_threads
 from retinue.nodes.runtime.records import Release
 from retinue.nodes.spec.errors import StoreError, one_line
 from retinue.nodes.text.plain_json import encodable
@@ -164,10 +165,11 @@ class Database(ForkAware, ABC):
         return rows == [(FORMAT_VERSION,)]
 
     def create_tables(self) -> None:
-        """Also the migration from format 1, which lacks only the reviews. The version is written last."""
+        """Also the migration from format 1, which lacks reviews and sign-ins. The version is written last."""
         with self.transaction() as execute:
             for statement in _TABLES.format(serial=self.serial).split(";"):
                 execute(statement, ())
+            mark_signed_in_threads(execute)
             execute("DELETE FROM retinue_format", ())
             execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
 

@@ -64,8 +64,10 @@ class ServedStore(BaseCheckpointSaver[str]):
         checkpoints = [*self._store.list({"configurable": {"thread_id": source}})]
         with self._database.transaction() as execute:
             notes = execute("SELECT name, value FROM retinue_notes WHERE thread_id = ?", (stored_id(source),))
+        with self._database.as_damage_errors():
+            values = {name: json.loads(value) for name, value in notes}
         records.begin_turn(target, records.owner(source))
-        records.write(target, records.events(source), {name: json.loads(value) for name, value in notes})
+        records.write(target, records.events(source), values)
         for each in reversed(checkpoints):
             self._copy_checkpoint(each, target)
 

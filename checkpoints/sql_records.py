@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -83,13 +84,18 @@ class SqlRecords:
 
     def note(self, thread: str, name: str) -> Any:
         rows = self._rows("SELECT value FROM retinue_notes WHERE thread_id = ? AND name = ?", stored_id(thread), name)
-        return json.loads(rows[0][0]) if rows else None
+        with self._database.as_damage_errors():
+            return json.loads(rows[0][0]) if rows else None
 
     def cached(self, scope: str, keys: Sequence[str]) -> dict[str, Any]:
         query = (
             f"SELECT key, value FROM retinue_cache WHERE scope = ? AND key IN ({_placeholders(keys)}) AND expires > ?"
         )
-        return {key: json.loads(value) for key, value in self._rows(query, scope, *keys, time.time())}
+        found = {}
+        for key, value in self._rows(query, scope, *keys, time.time()):
+            with suppress(ValueError, RecursionError):  # A damaged entry is a miss, and is then written anew.
+                found[key] = json.loads(value)
+        return found
 
     def cache(self, scope: str, key: str, value: Any, thread: str, seconds: float) -> None:
         with self._database.transaction() as execute:
@@ -170,10 +176,11 @@ class SqlRecords:
 
     def _threads(self, clause: str, *values: Any) -> list[ThreadInfo]:
         query = f"SELECT thread_id, owner, created, updated, {_SIGNED_IN} FROM retinue_threads {clause}"
-        return [
-            ThreadInfo(thread, owner and json.loads(owner), created, updated, signed_in and json.loads(signed_in))
-            for thread, owner, created, updated, signed_in in self._rows(query, *values)
-        ]
+        with self._database.as_damage_errors():
+            return [
+                ThreadInfo(thread, owner and json.loads(owner), created, updated, signed_in and json.loads(signed_in))
+                for thread, owner, created, updated, signed_in in self._rows(query, *values)
+            ]
 
     def _events(self, thread: str, where: str, *values: Any) -> list[Event]:
         query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"

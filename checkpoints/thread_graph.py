@@ -154,7 +154,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         """A config with no user may read any thread. It is the operator's, or one from inside a snapshot."""
         whole = effective_config(self.config, config)
         if (user := user_of(whole)) is not None:
-            check_owner(self.records.owner(str(whole["configurable"].get("thread_id"))), user)
+            check_owner(self.records.holder(str(whole["configurable"].get("thread_id"))), user)
 
     def _check_writer(self, config: RunnableConfig) -> None:
         """An update may be the first thing on a thread, and then makes its user the owner."""

@@ -57,7 +57,8 @@ class RunContext(Generic[AgentKind]):
 
     @property
     def caller(self) -> Caller:
-        return Caller(self.user, self.thread, self.turn["language"], Notes(self.records, self.thread), self._arguments)
+        notes = Notes(self.records, self.thread, self.agent.tree.application)
+        return Caller(self.user, self.thread, self.turn["language"], notes, self._arguments)
 
     @property
     def keeps_thread(self) -> bool:

@@ -15,8 +15,9 @@ from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
+from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
-from retinue.nodes.spec.errors import StoreError
+from retinue.nodes.spec.errors import ModelError, StoreError
 from retinue.nodes.state import Progress
 from retinue.nodes.text import phrases
 
@@ -74,6 +75,9 @@ async def request(
     except DeadlineError:
         context.record_limit("timeout", "The model did not answer in time.")
         raise
+    except NotStartedError as error:
+        context.record_limit("timeout", str(error))
+        raise ModelError(str(error)) from None
     except Exception as error:
         context.record_error(error)
         if isinstance(error, exceptions.ModelError):

@@ -38,6 +38,8 @@ class Desk:
         """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
         served: str | None = caller.notes.get(CUSTOMER)
         if served is None and (served := caller.user_id or self.shop.default_customer()):
+            if caller.user_id is None:
+                caller.sign_in(served)
             caller.notes.set(CUSTOMER, served)
         return served if caller.user_id in (None, served) else None
 

@@ -17,6 +17,7 @@ from sqlalchemy.orm import Session
 from retinue.checkpoints.database import stored_id
 from retinue.checkpoints.files import check_format, create_private
 from retinue.graphs.support.demo_shop import DEMO_CUSTOMER, demo_shop
+from retinue.graphs.support.engine_forks import EngineForks
 from retinue.graphs.support.records import Account, Customer, Order, Product, ShopData, Ticket, search_key
 from retinue.graphs.support.shop_identity import location_of
 from retinue.graphs.support.tables import (
@@ -202,6 +203,7 @@ class Shop:
                 create_private(Path(self._url.database or ""))
                 engine = create_engine(self._url, connect_args={"timeout": BUSY_SECONDS})
         weakref.finalize(self, engine.dispose)
+        self._forks = EngineForks(engine)
         return engine
 
     @contextmanager

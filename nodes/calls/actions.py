@@ -17,6 +17,7 @@ from retinue.nodes.calls import cache
 from retinue.nodes.calls.attempts import Attempt
 from retinue.nodes.calls.outcomes import fault, recorded_outcome, result_key
 from retinue.nodes.context import RunContext
+from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.spec.decorators import Action
 from retinue.nodes.spec.result import UNKNOWN
 from retinue.nodes.spec.tool import Tool
@@ -111,7 +112,7 @@ def end(context: Context, call: Call, ended: Attempt) -> None:
     key, turn = call["idempotency_key"], context.turn
     if ended.is_certain and key == _new_key(context, call):
         context.notes[_doubt_note(call)] = None
-    else:
+    elif not isinstance(ended.error, NotStartedError):  # A repeat that never started settles nothing about the first.
         context.notes[_doubt_note(call)] = {"key": key, "settled_in": turn["id"] if ended.is_certain else None}
     if ended.error is None:
         last_run = {"key": key, "call": call["key"], "turn": turn["id"], "number": turn.get("number")}

@@ -26,6 +26,7 @@ class BoundModel:
             model = adapt(model)
         self.tools = self.schemas(signatures)
         self._bound = self.bind(model)
+        self._name = type(model).__name__
         self._runs_async = is_natively_async(model)
 
     def schemas(self, signatures: Sequence[Signature]) -> list[dict[str, Any]]:
@@ -44,4 +45,5 @@ class BoundModel:
         return Invocation(
             lambda: self._bound.invoke(messages, config),
             (lambda: self._bound.ainvoke(messages, config)) if self._runs_async else None,
+            self._name,
         )

@@ -13,6 +13,7 @@ from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.history.foreign_results import without_foreign_results
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
+from retinue.nodes.history.staff_messages import untold
 from retinue.nodes.history.window import window
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.state import State, Turn, new_progress
@@ -54,12 +55,16 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
     for message in unheard(state["messages"], last):
         heard[message.id], refusal = await _hear(context, message, last)
     whole = [heard.get(message.id, message) if message.id else message for message in patched.messages]
+    if from_staff := await untold(context, state["messages"]):
+        place = next((index for index, message in enumerate(whole) if message.id in heard), len(whole))
+        whole[place:place] = from_staff
     messages = window(whole, limits.history_tokens, turns_kept=max(len(heard), 1) + 1)
     context.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
     trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
     given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
+    given += [figures_only(message.text) for message in from_staff]
     earlier = bounded(context.evidence, limits.history_tokens)
     context.evidence = merge_evidence(earlier, patched.evidence, given, [figures_only(context.user or "")])
     update: dict[str, Any] = {

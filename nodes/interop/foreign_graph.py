@@ -116,7 +116,7 @@ async def run_graph(
     monitor = Monitor(context, progress, context.agent.tree.limits.max_tokens - spent)
     config = _without_messages_stream(merge_configs(context.config, {"callbacks": [monitor], "tags": [TAG_NOSTREAM]}))
     given = {**state["arguments"], "messages": state["messages"]}
-    invocation = Invocation(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config))
+    invocation = Invocation(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config), name)
     messages: list[AnyMessage] = []
     # LangGraph adds the surrounding node's callbacks to those that it is given, which would bring the stream back.
     surrounding = var_child_runnable_config.set(_without_messages_stream(context.config))

@@ -145,7 +145,7 @@ class LangChainTool(Tool):
             with self._remote_errors():
                 return _unwrapped(await self._tool.ainvoke(call, config))
 
-        return Invocation(run if self._runs_sync else None, arun if self._runs_async else None)
+        return Invocation(run if self._runs_sync else None, arun if self._runs_async else None, self._tool.name)
 
     @contextmanager
     def _remote_errors(self) -> Iterator[None]:

@@ -43,7 +43,7 @@ def open_conversation(
         if not state.tasks:
             raise no_pending_approval_error(thread) if state.created_at else unknown_thread_error(thread, app)
         user = owner if user is None else user
-    if owner not in (None, user):
+    if (owner if user is None else graph.records.holder(thread)) not in (None, user):
         raise ThreadOwnerError(f"Thread {thread} belongs to another user. Pass its own --user, or use another thread.")
     if stored_app is None or (options and app == stored_app):
         remember_app(store, thread, app, stored_options | options)

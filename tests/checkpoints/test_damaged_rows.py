@@ -73,3 +73,9 @@ def test_a_damaged_format_version():
     sql("sqlite:///threads.db", "UPDATE retinue_format SET version = 'two'")
     with pytest.raises(StoreError, match="damaged format version"):
         open_checkpointer("threads.db")
+
+
+def test_a_damaged_owner(database_url, graph, run):
+    sql(database_url, "UPDATE retinue_threads SET owner = '{'")
+    with pytest.raises(StoreError, match="damaged record"):
+        run(graph, says("hello"), on())

@@ -13,10 +13,12 @@ from sqlalchemy import create_engine, text
 
 from retinue import StoreError, ThreadBusyError, open_checkpointer
 from retinue.graphs.support.engine_forks import EngineForks
+from retinue.graphs.support.shop import Shop
 from tests.kit.processes import die, exit_codes, run_until_killed, start
+from tests.kit.refunds import CONFIG, EXPLAINS, refund_desk, refunds_paid
 from tests.kit.stores import desk, heard, said, sql
 from tests.kit.till import till, wait_until
-from tests.kit.turns import on, reply, says
+from tests.kit.turns import decides, on, reply, says
 
 SESSIONS = "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND pid <> pg_backend_pid()"
 
@@ -199,3 +201,20 @@ def test_a_shops_engine_gives_no_connection_to_two_processes(database_url):
     sql(database_url, "CREATE TABLE processes (id INTEGER)")
     assert exit_codes(start(fork_an_engine, database_url)) == [0]
     assert sql(database_url, "SELECT COUNT(*), COUNT(DISTINCT id) FROM processes") == [(4, 3)]
+
+
+def refund_in_a_worker(url):
+    shop = Shop(url)
+    graph, before = refund_desk(open_checkpointer("threads.db"), shop), shop.export()
+    graph.invoke(says(EXPLAINS), CONFIG)
+
+    def read():
+        assert all(shop.export() == before for _ in range(10))
+
+    assert succeed(fork(read), fork(read), fork(read))
+    assert succeed(fork(graph.invoke, decides("approve"), CONFIG))
+
+
+def test_forked_workers_share_a_shop(database_url):
+    assert exit_codes(start(refund_in_a_worker, database_url)) == [0]
+    assert refunds_paid(database_url) == 1

@@ -14,7 +14,7 @@ from tests.kit.stores import fault_in, file_of, heard, is_sqlite, look_up, said
 from tests.kit.till import LEDGER, ledger, till
 from tests.kit.turns import decides, on, pending, reply, says
 
-RELEASES = sorted((Path(__file__).parents[1] / "fixtures").glob("release_*"))
+RELEASES = sorted(dump.parent for dump in (Path(__file__).parents[1] / "fixtures").glob("*/postgres.sql.gz"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

@@ -3,12 +3,13 @@ import uuid
 
 import pytest
 
-from retinue import Limits, action, open_checkpointer
+from retinue import Limits, ModelError, action, open_checkpointer
 from retinue.nodes.runtime import hung_calls
+from retinue.testing import ScriptedModel
 from tests.kit.stores import desk, look_up
 from tests.kit.teams import results
 from tests.kit.till import wait_until
-from tests.kit.turns import on, pending, reply, says
+from tests.kit.turns import decides, on, pending, reply, says
 
 CAP = 2
 
@@ -63,3 +64,29 @@ def test_calls_within_their_deadline_do_not_count(run, freed):
     graph = desk(open_checkpointer(":memory:"), meet)
     messages = run(graph, says("meet a & meet b & meet c"), on())["messages"]
     assert [message.text for message in messages if message.type == "tool"] == ["Met."] * 3
+
+
+def test_a_repeat_that_was_refused_leaves_the_first_call_in_doubt(run, freed):
+    def pay(order: str) -> str:
+        """Hang."""
+        freed.wait(120)
+        return "Paid."
+
+    pay.__name__ = name = f"pay_{uuid.uuid4().hex[:8]}"
+    graph = desk(open_checkpointer(":memory:"), action(pay), limits=Limits(subagent_timeout_seconds=1))
+    for order in range(CAP):
+        run(graph, says(f"{name} {order}"), on())
+    assert pending(run(graph, says(f"{name} 0"), on()))
+    assert "not started" in reply(run(graph, decides("approve"), on()))
+    assert "twice" in pending(run(graph, says(f"{name} 0"), on()))[0]["description"]
+
+
+def test_a_model_whose_calls_hang_is_refused_with_a_model_error(freed):
+    class StuckModel(ScriptedModel):
+        pass
+
+    model = StuckModel(lambda request: freed.wait(120) and "Back.", repeat=True)
+    graph = desk(open_checkpointer(":memory:"), model=model, limits=Limits(subagent_timeout_seconds=0.5))
+    for cause in ["did not answer"] * CAP + ["not started"]:
+        with pytest.raises(ModelError, match=cause):
+            graph.invoke(says("hello"), on())

@@ -39,12 +39,8 @@ class Tool:
     def __init__(self, declared: object) -> None:
         self.action: Action | None = read_metadata(declared, ACTION)
         self.examples: tuple[str, ...] = read_metadata(declared, EXAMPLES) or ()
-        body = getattr(declared, "coroutine", None) or getattr(declared, "func", None) or declared
-        if self.action and callable(body) and inspect.isasyncgenfunction(inspect.unwrap(body)):
-            name = getattr(body, "__name__", "An action")
-            raise BuildError(
-                f"{name} is an async generator, which would never run. Return its result, do not yield it."
-            )
+        if self.action:
+            _refuse_generator(declared)
 
     @property
     def keyed(self) -> bool:
@@ -174,6 +170,15 @@ def as_tool(declared: object) -> Tool:
             f"defined at module level. {one_line(error, 120)}"
         ) from None
     return tool
+
+
+def _refuse_generator(declared: Any) -> None:
+    """Nothing iterates an async generator, or any that a LangChain tool returns, so its body would never run."""
+    body = inspect.unwrap(getattr(declared, "coroutine", None) or getattr(declared, "func", None) or declared)
+    is_async = inspect.isasyncgenfunction(body)
+    if is_async or (isinstance(declared, BaseTool) and inspect.isgeneratorfunction(body)):
+        kind = "an async generator" if is_async else "a generator"
+        raise BuildError(f"{body.__name__} is {kind}, which would never run. Return its result, do not yield it.")
 
 
 def _callers(function: Callable[..., Any]) -> list[str]:

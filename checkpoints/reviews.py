@@ -17,6 +17,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.nodes.approval import Decision, Edit
 from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.runtime.runners import SyncRunner, run_sync
+from retinue.nodes.spec.application import lasting_name
 from retinue.nodes.spec.errors import InputError, NotWaitingError
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.tool import Tool
@@ -28,7 +29,7 @@ _NEVER = sys.float_info.max
 
 def pending_reviews(graph: Any) -> list[Review]:
     """The reviews of this application that wait for staff, over all threads, oldest first."""
-    return _checked(graph).records.reviews.waiting(graph.builder.agent.tree.application)
+    return _checked(graph).records.reviews.waiting(_application(graph))
 
 
 def decide(graph: Any, review_id: str, decision: Mapping[str, Any] | str, *, by: str) -> Result:
@@ -69,9 +70,13 @@ def _checked(graph: Any) -> ThreadGraph:
     return graph
 
 
+def _application(graph: ThreadGraph) -> str:
+    return lasting_name(graph.builder.agent.tree.application)
+
+
 def _waiting(graph: ThreadGraph, review_id: str) -> Review:
     review = graph.records.reviews.get(str(review_id))
-    if review is None or review.application != graph.builder.agent.tree.application:
+    if review is None or review.application != _application(graph):
         raise NotWaitingError("This application has no such review. Check the id against those that wait.")
     if review.decision and not review.is_open:
         raise NotWaitingError(f"{review.decision['by']} has already decided this review ({review.decision['type']}).")

@@ -70,7 +70,7 @@ async def earlier_outcome(context: Context, call: Call) -> Outcome | None:
     if not _is_repeatable(context, call) and not (ran and await _has_event(context, result_key(ran))):
         last = await _note(context, _last_run_note(context, call))
         ran = last["call"] if last and last["turn"] == context.turn["id"] else None
-    finished = ran and await context.use_store(context.records.event, context.thread, result_key(ran))
+    finished = await context.use_store(context.records.event, context.thread, result_key(ran)) if ran else None
     return recorded_outcome(finished) if finished else None
 
 

@@ -10,6 +10,7 @@ from retinue.nodes.calls.outcomes import answer, fault, refuse_call
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.runtime.reviews import Review
+from retinue.nodes.spec.application import lasting_name
 from retinue.nodes.spec.result import WAITING, Result
 from retinue.nodes.state import Call
 from retinue.nodes.text import phrases
@@ -36,6 +37,7 @@ async def leave_to_staff(context: RunContext[Agent], call: Call, reasons: Sequen
 
 def _review_of(context: RunContext[Agent], call: Call, reasons: Sequence[str]) -> Review:
     agent, now, description = context.agent, time.time(), consent.description_of(call, reasons)
+    application = lasting_name(agent.tree.application)
     asker = ["user", context.user] if context.user else ["thread", context.thread]
     return Review(
         id=digest("review", context.thread, call["key"], description),
@@ -46,7 +48,7 @@ def _review_of(context: RunContext[Agent], call: Call, reasons: Sequence[str]) -
         description=description,
         created=now,
         expires=now + agent.limits.review_seconds,
-        application=agent.tree.application,
-        subject=digest(agent.tree.application, asker, actions.identity(context, call)),
+        application=application,
+        subject=digest(application, asker, actions.identity(context, call)),
         origin={"agent": agent.path, "arguments": dict(context.caller.arguments), "turn": context.turn, "call": call},
     )

@@ -20,3 +20,8 @@ def temporary_name() -> str:
 def is_temporary(name: str) -> bool:
     """No other process, and no restart of this one, will have this name."""
     return name.startswith(_TEMPORARY)
+
+
+def lasting_name(name: str) -> str:
+    """For what must be found again after a restart. All temporary names share one."""
+    return _TEMPORARY if is_temporary(name) else name

@@ -7,10 +7,11 @@ import pytest
 from langchain_core.messages import BaseMessage
 from langgraph.types import Send
 
-from retinue import StoreError, open_checkpointer
+from retinue import StoreError, decide, open_checkpointer, pending_reviews
 from retinue.checkpoints.database import FORMAT_VERSION
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.tables import ShopRow
+from tests.kit import stored_threads
 from tests.kit.postgres import binaries
 from tests.kit.processes import exit_codes, forks, start
 from tests.kit.refunds import ASKS, CONFIG, EXPLAINS, THANKS, refund_desk, refunds_paid
@@ -64,6 +65,17 @@ def test_an_approval_stored_on_postgres_in_this_format_is_finished(postgres_url,
     with open_checkpointer(postgres_url) as store:
         assert "89.90" in reply(run(refund_desk(store, postgres_url), decides("approve"), CONFIG))
     assert refunds_paid(postgres_url) == 1
+
+
+def test_a_review_stored_in_format_2_is_decided(database_url):
+    restore("format_2", database_url)
+    with open_checkpointer(database_url) as store:
+        paid = []
+        graph = stored_threads.reviewing(store, paid)
+        (review,) = pending_reviews(graph)
+        assert (review.user_id, review.description) == ("ann", "Pay order 17.")
+        assert (decide(graph, review.id, {"type": "approve"}, by="sam").message, paid) == ("Paid.", ["17"])
+        assert reply(graph.get_state(on("review")).values).endswith("Paid.")
 
 
 def test_format_1_gains_the_reviews_and_no_other_row_changes(old_url):

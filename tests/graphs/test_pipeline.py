@@ -255,7 +255,7 @@ def test_as_a_subagent_it_keeps_its_approval_and_comes_under_its_caller_s_policy
     )
     assert pending(run(graph, says("Refund order 84"), on()))
     assert reply(run(graph, decides("approve"), on())) == "Refunded."
-    assert (paid, seen) == ([(42, None)], ["refunds", "find", "refund"])
+    assert (paid, seen) == ([(42, None)], ["refunds", "find", "refund", "refund"])
     assert [event.type for event in transcript(graph, "t")].count("user") == 1
     with pytest.raises(BuildError, match="cannot be cached"):
         SubAgent("refunds", "Use for refunds.", graph=inner.graph, cache_seconds=5)

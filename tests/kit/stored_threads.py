@@ -44,6 +44,18 @@ def ordering(store):
     return pipeline([count, order], checkpointer=store)
 
 
+def reviewing(store, paid):
+    """Its action waits for staff."""
+
+    @action(review=True, preview=lambda order: f"Pay order {order}.")
+    def pay(order: str) -> str:
+        """Pay an order."""
+        paid.append(order)
+        return "Paid."
+
+    return desk(store, agent("payer", pay), limits=Limits(review_seconds=100 * 365 * 86_400))
+
+
 def with_langchain_agent(store):
     """Its sub-agent is one of LangChain's, which waits for approval in its own way."""
 

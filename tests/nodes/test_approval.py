@@ -20,7 +20,7 @@ def edit(name="refund", **arguments):
 def test_approval_three_levels_down_repeats_nothing_that_already_ran(run, tmp_path):
     paid, sent = [], []
 
-    @action
+    @action(repeatable=True)
     def notify() -> str:
         """Send a note."""
         sent.append("note")

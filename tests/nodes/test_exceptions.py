@@ -59,7 +59,7 @@ def test_a_tool_exception_tells_the_model_more(run, kind):
 def test_an_action_that_said_no_may_be_tried_again_whatever_its_words(run):
     declined = action(raising(ToolException("The tool query failed.")))
     state = run(team([declined], call("query"), call("query"), "Done."), says("Go."), on())
-    assert (pending(state), reply(state)) == ([], "Done.")
+    assert (pending(state), reply(state)) == ([], "Done.\n\nThe tool query failed.")
 
 
 def test_a_subagents_model_that_raises_fails_that_subagent(run):

@@ -182,13 +182,17 @@ def test_a_denied_message_gets_the_reason_and_no_model_reads_it_then_or_later(ru
     assert "Sell me" not in told(model) and events(graph, "user")[0].message == "Sell me plutonium."
 
 
-@pytest.mark.parametrize("verdict", [Verdict.deny("not today."), Verdict.review("Large.")], ids=["deny", "review"])
-def test_a_call_that_a_guard_stops_does_not_run_and_has_no_result_to_guard(run, verdict):
+@pytest.mark.parametrize(
+    ("verdict", "told"),
+    [(Verdict.deny("not today."), "not today."), (Verdict.review("Large."), "waits for staff")],
+    ids=["deny", "review"],
+)
+def test_a_call_that_a_guard_stops_does_not_run_and_has_no_result_to_guard(run, verdict, told):
     paid, after = [], []
     stops = guard(before_call=lambda *_: verdict, after_call=lambda *given: after.append(given))
     graph = team([refund_tool(paid)], call("refund", amount=5), "Not paid.", guards=[stops])
     (result,) = results(run(graph, says("Refund $5."), on()))
-    assert (paid, after, result.status) == ([], [], "failed") and verdict.reason in result.message
+    assert (paid, after, result.status) == ([], [], "failed") and told in result.message
 
 
 def test_a_guard_can_ask_for_approval_and_a_later_one_can_still_deny(run):
@@ -220,7 +224,8 @@ def test_the_calls_of_a_round_share_one_repair_and_then_the_agent_stops(run, sec
     )
     state = run(team([refund_tool(made)], model=model, guards=[cap]), says("Refund $5, $25 or $40."), on())
     assert [message.text for message in model.requests[1].messages[-2:]] == ["refund did not run. At most $5."] * 2
-    assert (made, reply(state)) == (paid, "Paid." if paid else "I could not confirm that.")
+    stopped = "I could not confirm that.\n\nrefund did not run: At most $5."
+    assert (made, reply(state)) == (paid, "Paid." if paid else stopped)
 
 
 def test_a_withheld_result_is_no_evidence_and_its_action_is_not_taken_for_undone(run):

@@ -8,6 +8,7 @@ from tests.kit.teams import ask, delegated, events, lookup, refund_tool, results
 from tests.kit.turns import on, pending, reply, says
 
 UNCONFIRMED = "I could not confirm that."
+NOT_PAID = f"{UNCONFIRMED}\n\nrefund did not run: its arguments held a figure that nothing supports."
 
 
 def test_an_unsupported_figure_gets_one_repair_that_names_it(run):
@@ -59,7 +60,7 @@ def test_an_unchecked_subagents_claim_or_an_earlier_reply_is_no_evidence(run):
     steps = ["Maybe $250.", ask(), call("refund", amount=250)]
     graph = team([worker("Surely $250."), refund_tool(paid)], *steps, repeat=True)
     run(graph, says("Guess."), on())
-    assert reply(run(graph, says("Ask, then pay."), on())).endswith(UNCONFIRMED)
+    assert reply(run(graph, says("Ask, then pay."), on())).endswith(NOT_PAID)
     assert paid == []
 
 
@@ -84,7 +85,7 @@ def test_an_action_that_is_invented_twice_neither_runs_nor_reaches_an_approver(r
 
 def test_the_supervisor_admits_an_invented_action_wherever_it_stands_in_the_round(run):
     invented = [call("refund", amount=250), call("lookup")]
-    assert reply(run(team([refund_tool([]), lookup], invented, repeat=True), says("Go."), on())) == UNCONFIRMED
+    assert reply(run(team([refund_tool([]), lookup], invented, repeat=True), says("Go."), on())) == NOT_PAID
 
 
 @pytest.mark.parametrize(

@@ -35,17 +35,18 @@ def test_a_call_runs_only_if_every_policy_allows_it(run, verdict, reason):
     policies = [lambda request: Verdict.allow(), lambda request: verdict() if request.is_action else Verdict.allow()]
     agent = worker(call("refund", amount=5), "Not paid.", tools=[refund_tool(paid, approval=True)])
     state = run(team([agent], ask(final=True), policy=policies), says("Refund $5."), on())
-    assert (paid, reply(state)) == ([], "Not paid.")
+    assert paid == []
+    assert reply(state).startswith("Not paid.\n\nrefund is not allowed here: ") and reason in reply(state)
     assert reason in agent.model.requests[1].last
 
 
-def test_a_policy_can_ask_for_approval_of_a_subagent_and_is_not_asked_again(run):
+def test_a_policy_can_ask_for_approval_of_a_subagent_and_the_user_is_asked_once(run):
     seen, agent = [], worker("Fine.")
     graph = team([agent], ask(final=True), policy=lambda request: seen.append(request) or Verdict.ask("It is costly."))
     (waiting,) = pending(run(graph, says("Go."), on()))
     assert "It is costly." in waiting["description"]
     assert not agent.model.requests
-    assert (reply(run(graph, decides("approve"), on())), len(seen)) == ("Fine.", 1)
+    assert (reply(run(graph, decides("approve"), on())), len(seen)) == ("Fine.", 2)
 
 
 def test_the_rate_limit_counts_by_user_and_tool_across_threads(run):

@@ -82,7 +82,8 @@ def test_a_graph_that_streams_its_tokens_is_guarded_in_the_same_way(endpoint):
     paid = []
     endpoint.script += map(streamed, [completion(calls=[raw_call(arguments='{"amount": 12')]), DONE])
     chunks = list(team([refund_tool(paid)], model=endpoint.model()).stream(REFUND, on(), stream_mode="messages"))
-    assert "".join(chunk.text for chunk, _ in chunks if chunk.type != "tool") == "Done."
+    shown = "".join(chunk.text for chunk, _ in chunks if chunk.type != "tool")
+    assert shown == "Done.\n\nrefund did not run: its arguments were not accepted."
     assert paid == []
 
 

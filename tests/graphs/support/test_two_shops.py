@@ -4,12 +4,14 @@ from pathlib import Path
 
 import pytest
 
-from retinue import load, open_checkpointer
+from retinue import Verdict, decide, load, open_checkpointer, pending_reviews
 from retinue.graphs.support.shop import Shop
 from retinue.testing import ScriptedModel
 from tests.kit.desk import Desk
+from tests.kit.refunds import CONFIG, EXPLAINS, refund_desk, refunds_paid
 from tests.kit.shops import OwnSystem, imported_shop
 from tests.kit.teams import events
+from tests.kit.turns import decides, says
 
 
 @pytest.fixture
@@ -89,3 +91,17 @@ def test_workers_whose_order_system_has_no_id_still_count_wrong_postcodes_togeth
     for guess in map(str, range(609990, 610001)):
         desk = Desk(OwnSystem(shop), store)
         assert "match no" in desk.asks("sign_in_by_name", {"name": "Jing Chen", "postcode": guess}, thread=guess)
+
+
+def test_a_review_outlives_a_desk_whose_order_system_has_no_id_and_no_named_shop_sees_it(store):
+    def reviewing(shop):
+        return refund_desk(store, shop, policy=lambda call: Verdict.review() if call.is_action else Verdict.allow())
+
+    before = reviewing(OwnSystem(Shop("shop.db")))
+    for given in (says(EXPLAINS), decides("approve")):
+        before.invoke(given, CONFIG)
+    assert pending_reviews(reviewing("other.db")) == []
+    after = reviewing(OwnSystem(Shop("shop.db")))
+    (review,) = pending_reviews(after)
+    assert decide(after, review.id, {"type": "approve"}, by="sam").status == "success"
+    assert refunds_paid("shop.db") == 1

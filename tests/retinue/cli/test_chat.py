@@ -123,7 +123,8 @@ def test_a_piped_chat_prints_the_replies_as_they_are_and_names_who_works(termina
     monkeypatch.setattr(sys, "stdin", io.StringIO("Pay 25.\nno\n"))
     served.script += [*through_the_clerk("pay", amount=25), completion("**Not** paid.\nSorry.")]
     status, out, err = terminal.run("chat", "--app", "tests.kit.chat_app:graph", "--user", "a b")
-    assert out == "This needs your approval:\n- pay amount: 25\nApprove? (yes / no)\n**Not** paid.\nSorry.\n"
+    asked = "This needs your approval:\n- pay amount: 25\nApprove? (yes / no)\n"
+    assert out == f"{asked}**Not** paid.\nSorry.\n\nThe request was rejected, so nothing was changed.\n"
     assert "clerk is working" in err and re.search(r"To continue: retinue chat --thread \w+ --user 'a b'\n", err)
     assert (status, ledger(), (home / "history").exists()) == (0, [], False)
 

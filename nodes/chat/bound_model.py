@@ -22,11 +22,12 @@ class BoundModel:
     """Slow work that must come before the first request, such as a download. No deadline applies to it."""
 
     def __init__(self, model: BaseChatModel, signatures: Sequence[Signature]) -> None:
+        # Hung calls are counted by name, and one endpoint that hangs must not stop others of the same class.
+        self._name = f"{type(model).__name__} ({id(model):x})"
         for adapt in ADAPTERS:
             model = adapt(model)
         self.tools = self.schemas(signatures)
         self._bound = self.bind(model)
-        self._name = type(model).__name__
         self._runs_async = is_natively_async(model)
 
     def schemas(self, signatures: Sequence[Signature]) -> list[dict[str, Any]]:

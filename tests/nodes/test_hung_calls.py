@@ -81,12 +81,10 @@ def test_a_repeat_that_was_refused_leaves_the_first_call_in_doubt(run, freed):
     assert "twice" in pending(run(graph, says(f"{name} 0"), on()))[0]["description"]
 
 
-def test_a_model_whose_calls_hang_is_refused_with_a_model_error(freed):
-    class StuckModel(ScriptedModel):
-        pass
-
-    model = StuckModel(lambda request: freed.wait(120) and "Back.", repeat=True)
+def test_a_model_whose_calls_hang_is_refused_and_another_of_its_class_is_not(freed):
+    model = ScriptedModel(lambda request: freed.wait(120) and "Back.", repeat=True)
     graph = desk(open_checkpointer(":memory:"), model=model, limits=Limits(subagent_timeout_seconds=0.5))
     for cause in ["did not answer"] * CAP + ["not started"]:
         with pytest.raises(ModelError, match=cause):
             graph.invoke(says("hello"), on())
+    assert reply(desk(open_checkpointer(":memory:")).invoke(says("hello"), on())) == "Heard: hello"

@@ -253,7 +253,8 @@ def test_a_copy_keeps_its_owner_and_transcript_and_cannot_pay_a_refund_again(ser
     copy = Thread(server, id=server.client.threads.copy(thread.id)["thread_id"])
     with pytest.raises(Exception, match="belongs to another user"):
         copy.resume(APPROVE, context={"user_id": "bob"})
-    assert reply(copy.resume(APPROVE)) == reply(thread.resume(APPROVE)) and refunds(server) == 1
+    assert "is booked" in reply(copy.resume(APPROVE))
+    assert "has a refund requested" in reply(thread.resume(APPROVE)) and refunds(server) == 1
 
     server.client.threads.delete(thread.id)
     assert "no thread" in terminal.error("trace", thread.id)

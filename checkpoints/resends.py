@@ -11,7 +11,8 @@ from langgraph.constants import START
 from typing_extensions import TypedDict
 
 from retinue.checkpoints.inputs import messages_in
-from retinue.nodes.history.turn_start import unheard, user_event_key
+from retinue.nodes.history.heard import unheard
+from retinue.nodes.history.turn_start import user_event_key
 from retinue.nodes.runtime.records import Records
 from retinue.nodes.text import phrases
 from retinue.nodes.text.language import Language
@@ -75,8 +76,9 @@ def _in_window(message_id: str | None, state: Mapping[str, Any]) -> Resend | Non
         return None
     for index in range(ids.index(message_id), len(state.get("messages", []))):
         if isinstance(reply := messages[index], AIMessage) and not reply.tool_calls:
-            # The state holds a pipeline's `result` for its last turn only.
-            result = {"result": state["result"]} if "result" in state and reply is state["messages"][-1] else {}
+            # The state holds a typed answer for its last turn only.
+            typed = ("result", "structured_response") if reply is state["messages"][-1] else ()
+            result = {key: state[key] for key in typed if key in state}
             return Resend({"messages": messages[: index + 1], **result})
     return Resend(None)
 

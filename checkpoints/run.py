@@ -15,6 +15,7 @@ from retinue.checkpoints.decisions import late_events
 from retinue.checkpoints.inputs import copied, messages_in, unprocessed_messages, with_unused_last_id
 from retinue.checkpoints.resends import find_resend, identified_message, message_notes
 from retinue.checkpoints.saver import ThreadStore
+from retinue.checkpoints.whole_history import news_in
 from retinue.checkpoints.write_buffer import BufferedSaver, RunStart
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY
@@ -83,7 +84,9 @@ async def prepare_run(runner: Runner, run: Run, thread: LockedThread, late: list
     if resend:
         input, notes = None, {}
     else:
-        input = _with_thread_messages(input_without_results(run.input, state), latest, thread.is_fork)
+        input = _with_thread_messages(
+            input_without_results(_only_news(run.input, state), state), latest, thread.is_fork
+        )
         notes = message_notes(run.input, input, state)
     if input is None and await _has_lost_its_tasks(runner, thread, state):
         input = Command(goto="tools")
@@ -142,6 +145,11 @@ async def _starting_point(
     if latest is None and input is None:
         raise EmptyThreadError("This thread has no turn to resume. Check the thread_id, or send a message.")
     return latest
+
+
+def _only_news(input: Any, state: Mapping[str, Any]) -> Any:
+    messages = messages_in(input)
+    return {**input, "messages": news_in(messages, state)} if messages else input
 
 
 def _with_thread_messages(input: Any, latest: CheckpointTuple | None, is_fork: bool) -> Any:

@@ -7,6 +7,7 @@ from typing import Any
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.thread_graph import ThreadGraph, ThreadGraphBuilder, memory_records
+from retinue.graphs.typed_output import typed_schemas
 from retinue.nodes.agents.agent import Agent, Pipeline, Supervisor, Tree
 from retinue.nodes.graph import add_pipeline, add_supervisor, threads_needed
 from retinue.nodes.guards.base import Guard, check_guards
@@ -47,7 +48,8 @@ def compile_root(agent: Agent, checkpointer: BaseCheckpointSaver[Any] | None) ->
         add_pipeline(builder, agent)
     else:
         assert isinstance(agent, Supervisor)
-        builder = ThreadGraphBuilder(State, Context, input_schema=Conversation, output_schema=Conversation)
+        state, output = typed_schemas(agent.output) if agent.output else (State, Conversation)
+        builder = ThreadGraphBuilder(state, Context, input_schema=Conversation, output_schema=output)
         add_supervisor(builder, agent)
     builder.agent = agent
     return builder.compile(checkpointer, name=agent.name).with_config(max_concurrency=threads_needed(agent))

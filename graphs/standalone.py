@@ -13,6 +13,7 @@ from langgraph.types import Command
 from pydantic import BaseModel
 
 from retinue.nodes.agents.agent import SUPERVISOR, Agent, Tree
+from retinue.nodes.calls.attachments import attachments_in
 from retinue.nodes.context import RunContext
 from retinue.nodes.graph import Builder, add_tools, threads_needed
 from retinue.nodes.grounding.check import figures_only
@@ -61,7 +62,11 @@ def as_node(spec: SubAgentSpec, model: BaseChatModel | None, result_key: str) ->
         run = digest(configured["checkpoint_ns"])
         thread = str(configured.get("thread_id", run))
         records = records_of(configured.get(CHECKPOINTER_KEY), in_memory)
-        start = _start(spec, run, _arguments(spec, state if isinstance(state, Mapping) else vars(state)))
+        values = state if isinstance(state, Mapping) else vars(state)
+        said = [each for each in convert_to_messages(values.get("messages") or ()) if isinstance(each, HumanMessage)]
+        start = _start(spec, run, _arguments(spec, values, said))
+        if spec.takes_attachments:
+            start["attachments"] = attachments_in(said[-1:])
         if spec.remembers:
             kept = await runner.blocking(lambda: records.note(thread, memory_note)) or {}
             start["memory"] = {path: messages_from_dict(messages) for path, messages in kept.items()}
@@ -104,9 +109,8 @@ def _caller_and_graph(
     return caller, builder.compile(name=f"{spec.name} (alone)")
 
 
-def _arguments(spec: SubAgentSpec, state: Mapping[str, Any]) -> dict[str, Any]:
+def _arguments(spec: SubAgentSpec, state: Mapping[str, Any], said: Sequence[HumanMessage]) -> dict[str, Any]:
     """The state's keys of the same names. A `request` that it lacks is the user's last message."""
-    said = [each for each in convert_to_messages(state.get("messages") or ()) if isinstance(each, HumanMessage)]
     known = ({"request": str(said[-1].text)} if said else {}) | {k: v for k, v in state.items() if v is not None}
     return {name: known[name] for name in spec.signature.parameters if name in known}
 

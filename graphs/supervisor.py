@@ -5,6 +5,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from pydantic import BaseModel
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.root import compile_root, root_settings
@@ -13,19 +14,21 @@ from retinue.nodes.guards.base import Guard
 from retinue.nodes.guards.checks import ReplyCheck
 from retinue.nodes.guards.policy import Policy
 from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.instructions import Instructions, check_instructions
 from retinue.nodes.spec.limits import Limits
-from retinue.nodes.spec.subagent import Grounding, callees_of
+from retinue.nodes.spec.subagent import Grounding, callees_of, check_shape
 
 
 def supervisor(
     tools: Sequence[Any],
     *,
     model: BaseChatModel,
-    instructions: str,
+    instructions: Instructions,
     limits: Limits | None = None,
     checkpointer: BaseCheckpointSaver[Any] | None = None,
     policy: Policy | Sequence[Policy] | None = None,
     fallback: Any = None,
+    output: type[BaseModel] | None = None,
     grounding: Grounding = "auto",
     out_of_scope: Sequence[str] = (),
     records: MemoryRecords | None = None,
@@ -38,11 +41,13 @@ def supervisor(
     Args:
         tools: Sub-agents, functions and LangChain tools, in one list.
         model: The supervisor's model, and that of each sub-agent without its own.
-        instructions: What the supervisor is, and how it routes.
+        instructions: What the supervisor is, and how it routes: text, a `SystemMessage`, or a function of the
+            `Caller` that returns either, asked once a turn.
         limits: Bounds on a turn.
         checkpointer: Keeps threads, and is needed to resume an approval. See `open_checkpointer`.
         policy: Sees every call at any depth. Of several, any one can deny.
         fallback: A tool or sub-agent for requests that nothing else matches.
+        output: A pydantic model for the last answer, which is then in `state["structured_response"]`.
         grounding: When figures need evidence: once an agent has used a tool (`auto`), `always` or `off`.
         out_of_scope: Requests that should get no tool. Only the embedded model reads them.
         records: Lets several graphs with no checkpointer share transcripts and the cache, as a `Registry`'s do.
@@ -50,6 +55,8 @@ def supervisor(
         guards: See every message, call, result and answer in the whole tree, in this order.
         application: A lasting name that keeps its cache entries, shared notes and reviews from others on the store.
     """
+    check_instructions(SUPERVISOR, instructions)
+    check_shape(f"output of {SUPERVISOR}", output)
     settings = root_settings(checkpointer, limits, policy, guards, grounding, application, records)
     callees = callees_of(SUPERVISOR, tools)
     fallback_name = None
@@ -61,6 +68,7 @@ def supervisor(
         instructions=instructions,
         callees=callees,
         model=model,
+        output=output,
         fallback=fallback_name,
         out_of_scope=out_of_scope,
         checks=checks,

@@ -18,6 +18,7 @@ from retinue.nodes.agents.agent import PIPELINE, SUPERVISOR, Agent, CalledAgent,
 from retinue.nodes.approval import approval
 from retinue.nodes.check import check
 from retinue.nodes.context import node
+from retinue.nodes.history.as_node import carrying_state
 from retinue.nodes.interop.foreign_graph import run_graph
 from retinue.nodes.pipeline import steps
 from retinue.nodes.pipeline.state import PipelineSubAgentState
@@ -29,8 +30,8 @@ Builder = StateGraph[Any, Any, Any, Any]
 
 def add_supervisor(builder: Builder, agent: Supervisor) -> None:
     builder.add_edge(START, SUPERVISOR)
-    builder.add_node(SUPERVISOR, node(supervisor.supervisor, agent), destinations=("tools", END))
-    add_tools(builder, agent, supervisor.tools, SUPERVISOR, END)
+    builder.add_node(SUPERVISOR, node(carrying_state(supervisor.supervisor), agent), destinations=("tools", END))
+    add_tools(builder, agent, carrying_state(supervisor.tools), SUPERVISOR, END)
 
 
 def add_pipeline(builder: Builder, agent: Pipeline, end: str = END) -> None:

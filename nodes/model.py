@@ -13,6 +13,7 @@ from retinue.nodes.chat.bound_model import BoundModel
 from retinue.nodes.chat.errors import UnparsedCallError, explained
 from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
+from retinue.nodes.history.system_prompt import with_system_prompt
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
 from retinue.nodes.runtime.hung_calls import NotStartedError
@@ -36,7 +37,8 @@ async def ask_model(
 ) -> AIMessage:
     """The model's next message, which holds either calls or an answer. What it used up is added to `progress`."""
     agent = context.agent
-    reply = await request(context, progress, agent.bound_model(context.turn), [agent.prompt], messages, correction)
+    prompt, messages = await with_system_prompt(context, progress, messages)
+    reply = await request(context, progress, agent.bound_model(context.turn), [prompt], messages, correction)
     if reply.refused:
         raise _limit(context, "refusal", phrases.MODEL_REFUSED)
     if reply.message.tool_calls and progress["rounds"] >= agent.limits.max_tool_rounds:

@@ -97,8 +97,12 @@ class Progress(TypedDict):
     """A result that it was shown had been truncated."""
     cut_off: bool
     """Its model's answer stopped at the provider's token limit."""
+    prompted: NotRequired[list[str]]
+    """The figures that middleware has put into its model's requests. They are evidence."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
+    instructions: NotRequired[str | list[Any]]
+    """What its instructions gave, if they are a function."""
 
 
 def new_progress() -> Progress:
@@ -131,6 +135,10 @@ class State(Conversation):
     """The figures that the user and tools have given, which the grounding guards check answers against."""
     correction: list[AnyMessage]
     """A rejected answer and what was wrong with it. The model is sent them once, and they never join `messages`."""
+    heard: dict[str, str]
+    """The fingerprint of each user message in the window, with that of the one sent if a guard changed it."""
+    attachments: list[dict[str, Any]]
+    """The images and files of this turn, where a sub-agent below takes them."""
 
 
 class SubAgentState(State):
@@ -152,6 +160,7 @@ class Job(TypedDict):
     arguments: NotRequired[dict[str, Any]]
     """For a plain tool: those of the sub-agent that calls it."""
     memory: NotRequired[dict[str, list[AnyMessage]]]
+    attachments: NotRequired[list[dict[str, Any]]]
     evidence: NotRequired[list[str]]
 
 

@@ -11,6 +11,7 @@ from langgraph.types import Command
 from retinue.nodes.agents.agent import Agent, ModelSubAgent
 from retinue.nodes.calls import cache
 from retinue.nodes.calls.arguments import request_message
+from retinue.nodes.calls.attachments import with_attachments
 from retinue.nodes.calls.outcomes import answer, fault, finish_call, refuse_call, result_in, returned
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
@@ -50,8 +51,9 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
         return {"calls": {call["id"]: await finish_call(context, call, entry.outcome)}}
 
     remembered = memory.load(child, call, job["memory"])
-    start = {
-        "messages": [*remembered.messages, request],
+    attachments = job.get("attachments", [])
+    start: Update = {
+        "messages": [*remembered.messages, with_attachments(request, attachments if child.spec.attachments else [])],
         "arguments": call["arguments"],
         "turn": context.turn,
         "inside": call["key"],
@@ -59,6 +61,8 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
         "memory": remembered.below,
         "evidence": merge_evidence(job["evidence"], remembered.evidence),
     }
+    if child.passes_attachments:
+        start["attachments"] = attachments
     context.buffer_subgraph()
     # A sub-agent that has sub-agents takes no slot. It would hold it while they wait for one, and could deadlock.
     async with nullcontext() if child.children else context.slot("agents"):

@@ -33,6 +33,8 @@ async def supervisor(context: Context, state: State) -> Command[str]:
     else:
         update, messages, refusal = await start_turn(context, state)
         correction = []
+        if context.agent.output:
+            update["structured_response"] = None
         if refusal is not None:
             return await _reply_in_code(context, update, messages, refusal)
     if state.get("correction"):
@@ -62,6 +64,8 @@ async def supervisor(context: Context, state: State) -> Command[str]:
             )
         if ruling.decision == "allow":
             update["progress"]["incomplete"] |= update["progress"]["cut_off"]
+            if context.agent.output and ruling.result and ruling.result.status == "success":
+                update["structured_response"] = ruling.result.data
             grounded = needs_evidence(context.agent.grounding, messages)
             return await _reply(context, update, with_text(message, ruling.text), grounded=grounded)
         correction = ruling.correction(draft)
@@ -73,7 +77,7 @@ async def tools(context: Context, state: State) -> Command[str]:
 
 async def _after_round(context: Context, state: State, calls: Sequence[Call], update: Update) -> Command[str]:
     messages = [*state["messages"], *update["messages"]]
-    if results := relayable(calls):
+    if not context.agent.output and (results := relayable(calls)):
         return await _relay(context, update, messages, calls, "\n\n".join(result.message for result in results))
     if any(call["outcome"].get("repair_failed") for call in calls):
         return await _reply_with_results(context, update, messages, phrases.UNCONFIRMED.say(context.turn["language"]))

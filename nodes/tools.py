@@ -45,7 +45,9 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
     outcomes = [call["outcome"] for call in calls if call["stage"] == "done"]
     update: Update = {"progress": progress}
-    found = merge_evidence([], *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
+    found = merge_evidence(
+        progress.get("prompted", []), *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes)
+    )
     context.evidence = merge_evidence(state["evidence"], found)
     if context.evidence != state["evidence"]:
         update["evidence"] = context.evidence
@@ -106,6 +108,8 @@ def _sends(context: RunContext[Agent], state: State, calls: list[Call]) -> list[
             continue
         seconds_left = context.agent.seconds_left(state["progress"])
         job = Job(turn=context.turn, call=call, seconds_left=seconds_left, evidence=evidence)
+        if child and child.spec.takes_attachments:
+            job["attachments"] = state.get("attachments", [])
         job["arguments"] = dict(context.caller.arguments)
         if child:
             job["memory"] = child.own_memory(state["memory"])

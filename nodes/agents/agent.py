@@ -16,6 +16,7 @@ from typing import Any, ClassVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
+from pydantic import BaseModel
 
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.bound_model import BoundModel
@@ -30,9 +31,11 @@ from retinue.nodes.guards.loops import Loops
 from retinue.nodes.guards.message_size import MessageSize
 from retinue.nodes.guards.output_schema import OutputSchema
 from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, Truncation
+from retinue.nodes.guards.typed_reply import TypedReply
 from retinue.nodes.keyless.model import KeylessBinding, KeylessModel
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.instructions import Instructions, fixed_content, joined
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.plan import Plan
 from retinue.nodes.spec.recall_tool import RECALL
@@ -69,7 +72,7 @@ class Agent:
     """Its own, and the default of those below it."""
     limits: Limits
     grounding: Grounding
-    instructions: str = ""
+    instructions: Instructions = ""
     guards: Sequence[Guard] = ()
     """The application's guards and policies that hold here, the root's first."""
     path: str = ""
@@ -111,8 +114,12 @@ class Agent:
         return declared or bool(self.guards) or any(child.may_need_staff for child in self.children.values())
 
     @cached_property
+    def passes_attachments(self) -> bool:
+        return any(child.spec.takes_attachments for child in self.children.values())
+
+    @cached_property
     def instructed_figures(self) -> str:
-        return figures_only(self.instructions)
+        return figures_only(SystemMessage(fixed_content(self.instructions)).text)
 
     @cached_property
     def guards_by_hook(self) -> dict[Hook, list[Guard]]:
@@ -148,8 +155,14 @@ class ModelAgent(Agent):
         self._bound: dict[int, BoundModel] = {}
         super().__post_init__()
 
-    @property
+    @cached_property
     def prompt(self) -> SystemMessage:
+        """The part of its system prompt that is the same in every turn."""
+        return SystemMessage(joined(fixed_content(self.instructions), self.rules))
+
+    @property
+    def rules(self) -> str:
+        """The engine's own part of the prompt."""
         raise NotImplementedError
 
     @property
@@ -217,12 +230,15 @@ class CalledAgent(Agent):
         return {path: kept for path, kept in memory.items() if f"{path}/".startswith(f"{self.path}/")}
 
 
+@dataclass(eq=False, kw_only=True)
 class Supervisor(ModelAgent):
     loop_explanation = phrases.TURN_LOOPED
 
+    output: type[BaseModel] | None = None
+
     @cached_property
-    def prompt(self) -> SystemMessage:
-        return SystemMessage(prompts.supervisor_prompt(self.instructions, delegates=bool(self.children)))
+    def rules(self) -> str:
+        return prompts.supervisor_rules(self.output, delegates=bool(self.children))
 
     def offered(self, turn: Turn) -> Mapping[str, Tool | SubAgentSpec]:
         """`recall` joins its tools once there is something to recall."""
@@ -230,7 +246,7 @@ class Supervisor(ModelAgent):
         return {**self.callees, name: self.callees.get(name, RECALL)} if turn["window_moved"] else self.callees
 
     def guards_before(self) -> list[Guard]:
-        return [*super().guards_before(), EmptyReply()]
+        return [*super().guards_before(), EmptyReply(), *([TypedReply(self.output)] if self.output else [])]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -238,10 +254,8 @@ class ModelSubAgent(CalledAgent, ModelAgent):
     loop_explanation = phrases.LOOPED
 
     @cached_property
-    def prompt(self) -> SystemMessage:
-        return SystemMessage(
-            prompts.subagent_prompt(self.instructions, self.spec.output, delegates=bool(self.children))
-        )
+    def rules(self) -> str:
+        return prompts.subagent_rules(self.spec.output, delegates=bool(self.children))
 
 
 @dataclass(eq=False, kw_only=True)

@@ -38,7 +38,10 @@ async def patch_tool_calls(context: RunContext[Agent], state: State) -> Patched:
     patched = Patched()
     messages = state["messages"]
     answered = {message.tool_call_id for message in messages if isinstance(message, ToolMessage)}
+    asked = {call["id"] for message in messages if isinstance(message, AIMessage) for call in message.tool_calls}
     for message in messages:
+        if isinstance(message, ToolMessage) and message.tool_call_id not in asked and state.get("turn"):
+            continue  # A caller has removed its call.
         if isinstance(message, HumanMessage) and patched.messages and isinstance(patched.messages[-1], ToolMessage):
             # Some providers refuse a user's message straight after a tool's.
             patched.messages.append(AIMessage(phrases.INTERRUPTED.say((state.get("turn") or context.turn)["language"])))

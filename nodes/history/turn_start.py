@@ -1,17 +1,28 @@
 """Start a turn: close what the last one left open, guard the new message, move the window, and gather evidence."""
 
+from itertools import takewhile
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, RemoveMessage, SystemMessage, ToolMessage
+from langchain_core.messages import (
+    AIMessage,
+    AnyMessage,
+    BaseMessage,
+    HumanMessage,
+    RemoveMessage,
+    SystemMessage,
+    ToolMessage,
+)
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls.attachments import attachments_in
 from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.history.foreign_results import without_foreign_results
+from retinue.nodes.history.heard import edited, fingerprint, heard_in, unheard
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
 from retinue.nodes.history.staff_messages import untold
 from retinue.nodes.history.window import window
@@ -51,14 +62,20 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
 
     patched = await patch_tool_calls(context, state | {"messages": without_foreign_results(state)})
     heard: dict[str | None, AnyMessage] = {}
-    refusal = None
-    for message in unheard(state["messages"], last):
-        heard[message.id], refusal = await _hear(context, message, last)
+    new, known, refusal = unheard(state["messages"], last), dict(state.get("heard", {})), None
+    changed = edited(state, new)
+    # A caller that replaces the history may bring back messages that had left the window.
+    listed = await _words_in_transcript(context) if changed and last and last["window_moved"] else set()
+    for message in [*changed, *new]:
+        heard[message.id], denial = await _hear(context, message, last, listed if message in changed else set())
+        refusal = denial if message is said[-1] else None
+        if heard[message.id].text != message.text:
+            known[fingerprint(heard[message.id])] = fingerprint(message)
     whole = [heard.get(message.id, message) if message.id else message for message in patched.messages]
     if from_staff := await untold(context, state["messages"]):
-        place = next((index for index, message in enumerate(whole) if message.id in heard), len(whole))
+        place = next((index for index, message in enumerate(whole) if new and message.id == new[0].id), len(whole))
         whole[place:place] = from_staff
-    messages = window(whole, limits.history_tokens, turns_kept=max(len(heard), 1) + 1)
+    messages = window(whole, limits.history_tokens, turns_kept=max(len(new), 1) + 1)
     context.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
@@ -72,18 +89,14 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         "progress": new_progress(),
         "calls": None,
         "evidence": context.evidence,
+        "heard": heard_in(messages, known),
         "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
     }
     if patched.memory:
         update["memory"] = patched.memory
+    if context.agent.passes_attachments:
+        update["attachments"] = attachments_in([heard[message.id] for message in _unanswered(new, state["messages"])])
     return TurnStart(update, messages, refusal)
-
-
-def unheard(messages: list[AnyMessage], turn: Turn | None) -> list[HumanMessage]:
-    """The user's messages after the last one that a turn took in."""
-    ids = [message.id for message in messages]
-    start = ids.index(turn["last_heard"]) + 1 if turn and turn["last_heard"] in ids else 0
-    return [message for message in messages[start:] if isinstance(message, HumanMessage)]
 
 
 def user_event_key(message: BaseMessage, last: Turn | None) -> str:
@@ -91,13 +104,26 @@ def user_event_key(message: BaseMessage, last: Turn | None) -> str:
     return digest("user", last and last["id"], message.id, str(message.text))
 
 
-async def _hear(context: RunContext[Agent], message: HumanMessage, last: Turn | None) -> tuple[AnyMessage, str | None]:
+def _unanswered(new: list[HumanMessage], messages: list[AnyMessage]) -> list[HumanMessage]:
+    """A first input may hold a whole conversation, of which only the end is this turn's."""
+    since = {each.id for each in takewhile(lambda each: not isinstance(each, AIMessage), reversed(messages))}
+    return [message for message in new if message.id in since]
+
+
+async def _words_in_transcript(context: RunContext[Agent]) -> set[str]:
+    return {event.message for event in await context.use_store(context.records.events, context.thread, types=("user",))}
+
+
+async def _hear(
+    context: RunContext[Agent], message: HumanMessage, last: Turn | None, listed: set[str]
+) -> tuple[AnyMessage, str | None]:
     """The message as models may read it, and the reason if it is denied. Only the transcript keeps a denied one."""
     text = str(message.text)
 
     def record(ruling: Ruling) -> None:
-        key = user_event_key(message, last)
-        context.record("user", ruling.text, key=key, data={} if ruling.decision == "allow" else {"withheld": True})
+        if ruling.text not in listed:
+            data = {} if ruling.decision == "allow" else {"withheld": True}
+            context.record("user", ruling.text, key=user_event_key(message, last), data=data)
 
     ruling, language = await context.guards.on_message(encodable(text), record), context.turn["language"]
     if ruling.decision != "allow":

@@ -11,9 +11,10 @@ from retinue.nodes.agents.agent import Pipeline
 from retinue.nodes.calls.outcomes import answer, fault
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.history.heard import unheard
 from retinue.nodes.history.memory import paused_at
 from retinue.nodes.history.notices import in_place_of_reply, with_notices
-from retinue.nodes.history.turn_start import start_turn, unheard
+from retinue.nodes.history.turn_start import start_turn
 from retinue.nodes.pipeline.outputs import step_result
 from retinue.nodes.pipeline.state import PipelineState
 from retinue.nodes.runtime.compat import unstreamed

@@ -9,6 +9,7 @@ from langchain_core.runnables import Runnable
 from pydantic import BaseModel, ConfigDict, Field
 
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.instructions import Instructions, check_instructions
 from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
@@ -18,6 +19,7 @@ Grounding = Literal["auto", "always", "off"]
 
 FINAL = "final"
 _FINAL_PROPERTY = {FINAL: {"type": "boolean", "description": "True if this call's answer completes the request."}}
+_SEES_ATTACHMENTS = "It is shown the images and files of the user's message."
 
 
 class Request(BaseModel):
@@ -33,7 +35,8 @@ class SubAgentSpec:
     name: str
     description: str
     """For the caller's model. Its first sentence says when to use this sub-agent."""
-    instructions: str = ""
+    instructions: Instructions = ""
+    """Text, a `SystemMessage`, or a function of the `Caller` that returns either, asked once for each call."""
     tools: Sequence[Any] = ()
     """Functions (sync or async), LangChain tools and sub-agents."""
     input: type[BaseModel] | None = None
@@ -58,6 +61,8 @@ class SubAgentSpec:
     """Each gets a success, and returns what is wrong with it or `None`."""
     condense: bool = False
     """Its model shortens a result over `max_result_chars`, which is otherwise cut."""
+    attachments: bool = False
+    """Its model is shown the images and files that the user sent in this turn."""
     graph: Runnable[Any, Any] | None = None
     """A compiled graph that does its work, in place of instructions and tools."""
     guards: Sequence[Any] = ()
@@ -67,20 +72,23 @@ class SubAgentSpec:
     callees: Mapping[str, "Tool | SubAgentSpec"] = field(init=False, repr=False)
 
     def __post_init__(self) -> None:
-        for role, shape in (("input", self.input), ("output", self.output)):
-            if shape is not None and not (isinstance(shape, type) and issubclass(shape, BaseModel)):
-                raise BuildError(f"The {role} of {self.name} must be a pydantic model class, not {shape!r}.")
+        check_instructions(self.name, self.instructions)
+        check_shape(f"input of {self.name}", self.input)
+        check_shape(f"output of {self.name}", self.output)
         if isinstance(self.examples, str):
             raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
         if self.graph is not None and (self.tools or self.instructions or not isinstance(self.graph, Runnable)):
             raise BuildError(f"The graph of {self.name} must be compiled, and come without instructions or tools.")
         if self.input is None and (plan := getattr(self.root, "plan", None)):
             object.__setattr__(self, "input", plan.input)
+        if self.output is None and self.root:
+            object.__setattr__(self, "output", getattr(self.root, "output", None))
         shape = self.input or Request
         extras = {each.alias or name: each.json_schema_extra for name, each in shape.model_fields.items()}
         handed = {name: str(x[RESULT_OF]) for name, x in extras.items() if isinstance(x, dict) and RESULT_OF in x}
+        description = f"{self.description} {_SEES_ATTACHMENTS}" if self.attachments else self.description
         signature = Signature(
-            self.name, self.description, shape, tuple(self.examples), frozenset(handed), _FINAL_PROPERTY, handed=handed
+            self.name, description, shape, tuple(self.examples), frozenset(handed), _FINAL_PROPERTY, handed=handed
         )
         object.__setattr__(self, "signature", signature)
         object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, self.tools))
@@ -94,8 +102,8 @@ class SubAgentSpec:
             check_limits(self.limits)
         if self.cache_seconds < 0 or self.min_length < 0:
             raise BuildError(f"The cache_seconds and min_length of {self.name} cannot be negative. Use 0 for none.")
-        if self.cache_seconds and (self.remembers or self.acting):
-            cause = "memory" if self.remembers else "an action"
+        if self.cache_seconds and (self.remembers or self.acting or self.takes_attachments):
+            cause = "memory" if self.remembers else "an action" if self.acting else "attachments"
             raise BuildError(f"{self.name} cannot be cached: it has {cause}, or one below it has. Drop cache_seconds.")
 
     @property
@@ -108,6 +116,13 @@ class SubAgentSpec:
         """It has memory, or a sub-agent below it has."""
         return self.memory or any(
             isinstance(callee, SubAgentSpec) and callee.remembers for callee in self.callees.values()
+        )
+
+    @property
+    def takes_attachments(self) -> bool:
+        """For itself, or for a sub-agent below it."""
+        return self.attachments or any(
+            isinstance(callee, SubAgentSpec) and callee.takes_attachments for callee in self.callees.values()
         )
 
     @property
@@ -130,6 +145,11 @@ def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgentSpe
             raise BuildError(f"{owner} has two tools named {callee.signature.name!r}. Rename one.")
         callees[callee.signature.name] = callee
     return callees
+
+
+def check_shape(role: str, shape: object) -> None:
+    if shape is not None and not (isinstance(shape, type) and issubclass(shape, BaseModel)):
+        raise BuildError(f"The {role} must be a pydantic model class, not {shape!r}.")
 
 
 def check_grounding(grounding: str) -> None:

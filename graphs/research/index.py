@@ -3,6 +3,7 @@
 import json
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -32,9 +33,10 @@ _COLUMNS = "file, page, headings, passages.text"
 
 
 class Index:
-    def __init__(self, folder: Path, indexes: Path) -> None:
-        """`indexes` is the folder that keeps the index. Nothing is opened before the first use."""
+    def __init__(self, folder: Path, indexes: Path | None) -> None:
+        """`indexes` is the folder that keeps the index, or `None` for memory. Nothing is opened before first use."""
         self.folder, self._indexes = folder, indexes
+        self._lock, self._in_memory = threading.Lock(), b""
 
     def refresh(self) -> list[str]:
         """Read the files that are new or have changed, and return their names. Each is committed by itself."""
@@ -82,6 +84,10 @@ class Index:
     def document(self, file: str) -> list[Passage]:
         return self._passages(f"SELECT {_COLUMNS} FROM passages WHERE file = ? ORDER BY id", file)
 
+    def everything(self, limit: int) -> list[Passage]:
+        """In the order of the files' names, and of each file's text."""
+        return self._passages(f"SELECT {_COLUMNS} FROM passages ORDER BY file, id LIMIT ?", limit)
+
     def _passages(self, query: str, *values: object) -> list[Passage]:
         with self._opened() as database:
             rows = database.execute(query, values)
@@ -90,6 +96,14 @@ class Index:
     @contextmanager
     def _opened(self) -> Iterator[sqlite3.Connection]:
         """One process at a time, so that a second one waits for the first's work and does not repeat it."""
+        if self._indexes is None:
+            with self._lock, closing(sqlite3.connect(":memory:")) as database:
+                if self._in_memory:
+                    database.deserialize(self._in_memory)
+                database.executescript(_TABLES)
+                yield database
+                self._in_memory = database.serialize()
+            return
         path = self._indexes / f"{digest(FORMAT, os.fsencode(self.folder.resolve()).hex())}.db"
         try:
             self._indexes.mkdir(parents=True, exist_ok=True, mode=0o700)
@@ -105,7 +119,7 @@ class Index:
         if not self.folder.is_dir():
             raise InputError(f"The sources {self.folder} are no folder. Name the folder that holds the documents.")
         found: dict[str, tuple[Path, str]] = {}
-        own = self._indexes.resolve()
+        own = self._indexes and self._indexes.resolve()
         for parent, folders, names in os.walk(self.folder):
             folders[:] = sorted(each for each in folders if each[0] != "." and Path(parent, each).resolve() != own)
             for path in (Path(parent, name) for name in sorted(names) if not name.startswith((".", "~$"))):

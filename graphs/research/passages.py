@@ -11,6 +11,7 @@ from retinue.nodes.text.language import estimate_tokens
 
 LONGEST_PASSAGE = 1_200
 LONGEST_HEADING_TOKENS = 24
+LABEL_LEVEL = 9
 FULL_LINE = 0.75
 CELL_BREAK = " | "
 _BULLET = re.compile(r"(?:[-*]\s|[•·▪●◦\uf0b7]|\d{1,2}(?:[.)]\s|[、）])|[（(]\d{1,2}[)）])\s*")
@@ -93,6 +94,11 @@ def plain_blocks(
             else:
                 yield Block(paragraph[bullet.end() :] if (bullet := _BULLET.match(paragraph)) else paragraph, 0, page)
             level = 2
+
+
+def paragraph_block(text: str, *, is_bold: bool) -> Block:
+    heads = is_label(text.strip()) or (is_bold and not re.search(r"[$€£¥%.。]|\d\s?[亿万元]", text))
+    return Block(text, LABEL_LEVEL if heads else 0)
 
 
 def is_label(text: str) -> bool:

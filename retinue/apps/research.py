@@ -8,6 +8,7 @@ from langchain_core.language_models import BaseChatModel
 
 from retinue.apps.keyless import similarity_for
 from retinue.checkpoints.thread_graph import ThreadGraph
+from retinue.graphs.research import pdf_and_word  # noqa: F401  A missing extra is named now, not file by file.
 from retinue.graphs.research.own_search import Search
 from retinue.graphs.research.supervisor import SAMPLE, Team, build_team, research_supervisor
 from retinue.nodes.spec.errors import InputError

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, get_args
 from langchain_core.messages.tool import ToolOutputMixin
 from pydantic import BaseModel, ValidationError, field_validator
 
+from retinue.nodes.spec.choices import CHOICES, lines_of, numbered
 from retinue.nodes.spec.validation import InvalidArgumentsError, by_position, parse
 from retinue.nodes.text.plain_json import dumps, jsonable, loads_or_none
 
@@ -52,9 +53,17 @@ class Result(BaseModel, ToolOutputMixin):  # The mixin lets a LangChain tool ret
         return cls(status="failed", message=message, data=data)
 
     @classmethod
-    def ask(cls, question: str, *, missing: Sequence[str] = ()) -> Self:
-        """Ask the user. `missing` names the arguments that the answer should fill."""
-        return cls(status="needs_more_input", message=question, data={"missing": list(missing)} if missing else None)
+    def ask(cls, question: str, *, missing: Sequence[str] = (), choices: Sequence[str] = ()) -> Self:
+        """Ask the user. `missing` names the arguments that the answer should fill.
+
+        `choices` are listed under the question by number, and reach a front end as data. Word each as the user
+        would say it, since a picked one is read as their answer.
+        """
+        if isinstance(choices, str):
+            raise TypeError("choices must be a list of labels, even of one.")
+        offered = numbered(choices)
+        data = {name: list(value) for name, value in (("missing", missing), (CHOICES, offered)) if value}
+        return cls(status="needs_more_input", message="\n".join([question, *lines_of(offered)]), data=data or None)
 
     def to_json(self) -> str:
         return dumps({"status": self.status, "data": self.data, "message": self.message, "truncated": self.truncated})

@@ -1,5 +1,6 @@
 """What a call must pass before it runs: it names a tool, its arguments fit, the guards allow it, and it is approved."""
 
+import inspect
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -13,6 +14,7 @@ from retinue.nodes.calls.reviews import leave_to_staff
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.runner import Ruling
+from retinue.nodes.spec.decorators import Action
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.state import Call, Outcome, Progress, new_progress
 from retinue.nodes.text import phrases
@@ -63,12 +65,13 @@ def within_round_size(context: RunContext[Agent], calls: list[Call]) -> list[Cal
 
 
 async def _well_formed(context: RunContext[Agent], call: Call, progress: Progress, handed: dict[str, Any]) -> Call:
+    known = context.evidence
     try:  # A sub-agent's own guards read its request here, in `on_message`.
         return await guarded_request(context, validated(context, call, progress, handed))
     except RefusedError as refusal:
         if refusal.limit:
             context.record_limit(refusal.limit, str(refusal), call=call["key"])
-        outcome = fault(str(refusal))
+        outcome = fault(str(refusal)) | {"evidence": [each for each in context.evidence if each not in known]}
         if call["stage"] in ("approved", "ready") and refusal.limit:  # It did fit once.
             outcome["notice"] = phrases.APPLICATION_CHANGED.say(context.turn["language"], name=call["name"])
         return refuse_call(context, call, outcome, is_repairable=call["stage"] == "new" and bool(refusal.limit))
@@ -79,22 +82,31 @@ async def _judged(context: RunContext[Agent], call: Call, progress: Progress) ->
     was_approved, was_reviewed = "approved" in call, "review" in call
     request = call_request(context, call)
     call, in_its_place = await _previewed(context, call, progress)
-    request = replace(request, preview=call.get("preview"))
-    ruling = await context.guards.before_call(request, call["key"], progress)
+    action = actions.declaration(context, call)
+    request = replace(
+        request, preview=call.get("preview"), vouched=_vouched(action, call, is_accepted=not in_its_place)
+    )
+    is_asked = bool(action and (action.approval or action.review))
+    ruling = await context.guards.before_call(request, call["key"], progress, is_asked=is_asked)
     if ruling.decision != "allow":
-        is_repairable = ruling.decision == "retry"
-        return refuse_call(context, call, _refusal(context, call, ruling), is_repairable=is_repairable)
+        refusal = _refusal(context, call, ruling) | {"evidence": ruling.evidence}
+        return refuse_call(context, call, refusal, is_repairable=ruling.decision == "retry")
+    if ruling.evidence:
+        call = call | {"evidence": ruling.evidence}
     # A preview may refuse because the run that was cut short took effect. Only running again, by its key, can tell.
     if in_its_place and not call.get("in_doubt"):
         return await finish_call(context, call, in_its_place, is_evidence=in_its_place["kind"] == "result")
 
     # Whoever was asked once is asked again about other words, even if no guard would ask now.
     asks, reviews = ruling.asks + [""] * was_approved, ruling.reviews + [""] * was_reviewed
-    if action := actions.declaration(context, call):
+    if action:
         key, warning = await actions.key_and_warning(context, call)
         call = call | {"idempotency_key": key}
         asks += [warning] if warning or action.approval else []
         reviews += [""] if action.review else []
+    if ruling.warning:  # Not to one who has said yes already, who would be asked anew whenever the evidence changed.
+        asks += [ruling.warning] if asks and not was_approved else []
+        reviews += [ruling.warning] if reviews and not was_reviewed else []
     if call["stage"] == "edited":  # Whoever edits a call approves it as edited.
         call = call | {"approved": consent.description_of(call, asks)}
         if was_reviewed:
@@ -107,6 +119,13 @@ async def _judged(context: RunContext[Agent], call: Call, progress: Progress) ->
     if reviews and not consent.covers(call.get("reviewed"), call, reviews):
         return await leave_to_staff(context, call, reviews)
     return call | {"stage": "ready"}
+
+
+def _vouched(action: Action | None, call: Call, *, is_accepted: bool) -> frozenset[str]:
+    """A preview has no say about an argument that it does not take."""
+    if not action or not action.grounding or call.get("edited"):
+        return frozenset(call["arguments"])
+    return frozenset(inspect.signature(action.preview).parameters if action.preview and is_accepted else ())
 
 
 async def _previewed(context: RunContext[Agent], call: Call, progress: Progress) -> tuple[Call, Outcome | None]:
@@ -131,6 +150,6 @@ def _refusal(context: RunContext[Agent], call: Call, ruling: Ruling) -> Outcome:
 
 
 def evidence_in(call: Call) -> list[str]:
-    """The figures that a call brings before it has a result: those of its preview, and of an approver's edit."""
-    texts = [call.get("preview", ""), dumps(call["arguments"]) if call.get("edited") else ""]
-    return [figures_only(text) for text in texts if text]
+    """The figures that a call brings before it has a result: its preview's, a guard's, and those a person approved."""
+    texts = [call.get("preview", ""), dumps(call["arguments"]) if call.get("edited") or "approved" in call else ""]
+    return [*(figures_only(text) for text in texts if text), *call.get("evidence", [])]

@@ -1,196 +1,344 @@
-"""Decide whether a figure is a simple sum or difference of supported ones.
+"""Decide whether a figure follows from supported ones, where the text does not show how.
 
 Free sums over many prices reach almost any number. So results come in families, the most plausible operands first,
 and a family counts only where it is sparse: where a wrong figure nearby would seldom hit one of its results by chance.
 """
 
+import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import accumulate, chain, combinations, islice, product
-from typing import Literal
 
-from retinue.nodes.grounding.figures import CENT, ONE, SMALL_COUNT
-from retinue.nodes.grounding.index import Evidence, any_between
-
-Claim = Literal["none", "result", "balance"]
-"""What the words around a figure say it is."""
+from retinue.nodes.grounding.attribution import ids_meant, totals
+from retinue.nodes.grounding.figures import CENT, ONE, Figure
+from retinue.nodes.grounding.index import SAID, WORKED_OUT, Evidence, Source
+from retinue.nodes.grounding.layout import words_around
+from retinue.nodes.grounding.stated import honest_range, is_small
 
 _NEAR = 50
-_RIVALS = (200, 10)
+_RIVALS = (300, 10)
 """How many may be results: of the 10,000 amounts in cents near a figure, and of the 100 a whole number away."""
 _FEW_RIVALS = (40, 4)
 """The same, for a figure that is rounded or is not presented as a result."""
-_MANY_RIVALS = (500, 12)
-"""The same, where the text shows no operand and so every one has to be guessed."""
-_FAMILY = 4000
-_OPERANDS = 60
-_BASKET = 8
+_FAMILY = 3000
+_OPERANDS = 40
+_FEW = 8
 _SOURCES = 40
+
+_RESULT = re.compile(
+    r"total|sum|diff|refund|charg|\bpa[iy]|\bowe|\bnet\b|\bdue|sav(?:e|ing)|more|less|extra|addition|cheaper|back|spen[dt]"
+    r"|combined|together|both|comes? to|increase|decrease|higher|lower|receive|balance|remain|leav|left|short|cover|over"
+    r"|upgrade|overall|each|\bper\b|\bfor \w+ \w+s\b|average|\ball\b|compensat|gesamt|betrag|erstatt|[=+×]|[共总合差退补付省多少余剩均]",
+    re.IGNORECASE,
+)
+_SHARE = re.compile(
+    r"each|\bper\b|/[a-z]|average|mean|split|half|apiece|\bpro\b|\bje\b|schnitt|[每均半]", re.IGNORECASE
+)
+_COUNT_WORDS = ("", "", "two|both|twice|double|pair|half|round.trip|zwei|beide|两|二", "three|drei|三", "four|vier|四",
+                "five|fünf|五", "six|sechs|六", "seven|七", "eight|八", "nine|九", "ten|十")  # fmt: skip
+_COUNT_WORD = re.compile("|".join(rf"((?<![a-z])(?:{words})(?![a-z]))" for words in _COUNT_WORDS[2:]), re.IGNORECASE)
 
 
 class Arithmetic:
-    """The results that one text could have worked out.
+    """The results that one text could have worked out. `shown` are its supported figures, in order."""
 
-    `shown` are the text's supported values in order, `named` its supported identifiers and `counts` its quantities.
-    """
+    def __init__(self, plain: str, evidence: Evidence, shown: Sequence[Figure], *, exact: bool) -> None:
+        self._plain, self._evidence, self._shown, self._exact = plain, evidence, shown, exact
+        self._sources = evidence.sources[:_SOURCES]
+        self._built: list[list[int]] = []
+        self._unbuilt = self._from_the_evidence()
 
-    def __init__(self, evidence: Evidence, shown: Sequence[int], named: set[str], counts: set[int], money: bool):
-        self._evidence, self._named, self._money = evidence, named, money
-        self._shown = [value for value in shown if value][-_OPERANDS:]
-        self._counts = sorted(counts)
-        self._built: dict[bool, tuple[list[list[int]], Iterator[Iterable[int]]]] = {}
+    def result_near(self, figure: Figure, *, only_nearby: bool = False) -> int | None:
+        """Return the result that the figure is, or rounds, unless chance could as well have given it."""
+        low, high = honest_range(figure, self._exact)
+        words = words_around(self._plain, figure)
+        is_likely = self._exact or len(self._pool) <= _FEW or bool(_RESULT.search(words))
+        limits = _RIVALS if is_likely else _FEW_RIVALS
+        nearby = [_family(results) for results in self._from_its_neighbours(figure, words)]
 
-    def reaches(self, value: int, low: int, high: int, claim: Claim) -> bool:
-        """Return whether `value`, or what rounds to it from `low` to `high`, is a result that chance would not give."""
-        if not any(any_between(family, low, high) for family in self._families(claim)):
-            return False
-        is_likely = claim != "none" or len(self._pool) <= _BASKET
-        limits = _FEW_RIVALS if not is_likely else _RIVALS if self._shown else _MANY_RIVALS
-        if _is_sparse_hit(self._families(claim), value, min(high - low, CENT) or 1, *limits):
-            return True
-        is_rounded = high - low > CENT and is_likely
-        return is_rounded and _is_sparse_hit(self._families(claim), (low + high) // 2, high - low, *_FEW_RIVALS)
+        def families() -> Iterator[list[int]]:
+            yield from nearby
+            if not only_nearby:
+                yield from self._wider() if _is_amount(figure) else map(_family, self._quantities(figure))
 
-    def _families(self, claim: Claim) -> Iterator[list[int]]:
-        """Build each family once, and only when those before it have not settled the matter."""
-        is_balance = claim == "balance"
-        built, rest = self._built.setdefault(is_balance, ([], self._results(is_balance)))
-        yield from built
-        for results in rest:
-            built.append(sorted({abs(result) for result in islice(results, _FAMILY)}))
-            yield built[-1]
+        hit = _sparse_hit(families(), figure.value, min(high - low, CENT) or 1, *limits)
+        if hit is None and high - low > CENT and (is_likely or not _is_amount(figure)):
+            return _sparse_hit(families(), (low + high) // 2, high - low, *_FEW_RIVALS)
+        return hit
 
-    def _results(self, is_balance: bool) -> Iterator[Iterable[int]]:
-        shown, focus = list(dict.fromkeys(self._shown)), self._focus
-        yield (sum(amounts) for amounts in self._lists)
-        yield _runs(self._shown)
-        in_focus = self._swaps(set(focus))
-        yield chain.from_iterable(in_focus)
-        stated = set(self._pool)
-        yield _signed_sums([value for value in shown if value not in stated][-5:])
+    def _from_its_neighbours(self, figure: Figure, words: str) -> Iterator[Iterable[int]]:
+        place = bisect_left(self._shown, figure.start, key=lambda each: each.start)
+        earlier, later = self._shown[max(0, place - 150) : place][::-1], self._shown[place : place + 30]
+        before, after = ([f.value for f in side if _is_operand(f, figure)] for side in (earlier, later))
+        near = list(dict.fromkeys([*before[:3], *after[:2]]))
+        around = [f for f in (*earlier[:8], *later[:4]) if abs(f.start - figure.start) < 160]
+        if figure.kind == "percent":
+            amounts = [f.value for f in around if f.kind in ("money", "measure", "number")]
+            yield chain(_pairs(near), _shares(amounts))
+            return
+        counts = _counts(around, words)
+        if _is_amount(figure):
+            ids = [ids_meant(side, self._evidence)[:5] for side in (earlier[:30], later[:8])]
+            named = {
+                total for side in ids for n in range(2, len(side) + 1) for total in totals(side[:n], self._evidence)
+            }
+            closest = [*ids[0][:1], *ids[1][:1]]
+            parts = {sum(column) for column in self._columns_of(closest)}
+            yield chain(_runs(before), islice(accumulate(after[:_FEW]), 1, None), _pairs(before[:2]))
+            yield from (totals(ids[0][:2], self._evidence), named, parts)
+        else:
+            named, parts, closest = set(), set(), []
+            yield _runs(before)
+        yield _times(near[:2] + after[:1], counts)
+        yield _pairs(near)
+        rates = [f.value for f in around if f.kind == "percent"]
+        yield _with_rates(near, rates)
+        if _SHARE.search(words):
+            yield (value // count for value in near for count in counts)
+            yield (sum(side[:n]) // n for side in (before, after) for n in range(2, min(len(side), 12) + 1))
+        quantities = [f.value for f in around if f.kind in ("measure", "number") and not is_small(f.value)]
+        yield (value * quantity // ONE for value in near for quantity in quantities)
+        if _is_amount(figure):
+            own = [amount.value for name in closest for amount in self._evidence.held_by(name)][:_FEW]
+            yield _times({*named, *parts, *own}, counts or self._counts)
+            yield _times(chain(near, _pairs(before[:2]), islice(accumulate(before), 2, 4)), {*counts, *self._counts})
+            yield _shifted(near, _times(near, counts))
+
+    def _wider(self) -> Iterator[list[int]]:
+        """These are the same for every amount of the text. Each is built once, when those before it have failed."""
+        yield from self._built
+        for results in self._unbuilt:
+            self._built.append(_family(results))
+            yield self._built[-1]
+
+    def _from_the_evidence(self) -> Iterator[Iterable[int]]:
+        shown, counts, loose = self._amounts, self._counts, self._loose
+        focus = list(dict.fromkeys([*shown, *self._said]))[:_OPERANDS]
+        named = self._named_totals
+        yield named
+        yield _times(named, counts)
+        yield _times(loose, counts)
         yield _pairs(shown)
-        yield (value * count for value in focus for count in self._counts)
-        yield _net_changes(in_focus)
+        yield chain.from_iterable(_runs(shown[index:]) for index in range(len(shown)))
+        sums = self._column_sums
+        yield sums[:_FEW]
+        yield _times(focus, counts)
         yield _pairs(focus)
-        in_play = self._swaps(self._recurring.union(focus))
-        yield _net_changes(in_play)
-        parts = [total for basket in self._baskets for total in _subset_sums(basket)]
-        yield parts
-        if is_balance:
-            yield _shifted(self._balances, shown)
-            yield _shifted(self._balances, _net_changes(in_play))
-            yield _shifted(self._balances, parts)
-        totals = [sum(basket) for basket in self._baskets if not self._bought.isdisjoint(basket)]
-        yield _subset_sums(totals[-_BASKET:])
-        touched = [sum(basket) for basket in self._baskets if not self._recurring.isdisjoint(basket)]
-        yield _shifted(touched, _net_changes(in_play), signs=(1,))
-        yield (total - value for total in totals for value in shown)
-        unchosen = self._swaps(None)
-        yield chain.from_iterable(unchosen)
-        yield _subset_sums(focus[-12:])
-        yield _signed_sums(focus[-7:])
-        if len(pool := self._pool) <= _BASKET:
-            multiples = [value * count for value in pool for count in self._stated_counts]
+        yield (value * quantity // ONE for value in [*shown, *loose][:_FEW] for quantity in self._measures)
+        yield _with_rates(shown or self._pool[:_FEW], self._evidence.values("percent")[:_FEW] if self._rates else [])
+        yield from self._own_products()
+        held = list(dict.fromkeys(amount.value for name in self._ids for amount in self._evidence.held_by(name)))
+        in_focus = self._changes({*shown, *held[:_OPERANDS]}, {*shown, *held[:_OPERANDS]})
+        yield chain.from_iterable(in_focus)
+        yield _one_from_each(in_focus)
+        bases = list(dict.fromkeys([*focus[:4], *named, *_times(named, counts)]))
+        fees = [*loose, *_times(loose, counts)]
+        yield _shifted(bases, self._lone)
+        yield _shifted(bases, fees)
+        yield _times(_pairs(shown[:_FEW]), counts)
+        yield sums
+        yield _times(sums[:_FEW], counts)
+        yield from self._across_records()
+        yield _shifted(shown, sums[:_FEW])
+        yield _signed_sums(shown[:6])
+        if len(pool := self._pool) <= _FEW:
+            multiples = list(_times(pool, counts))
             yield from (_pairs(pool), multiples, _subset_sums(pool), _shifted(multiples, pool))
-        listed = dict.fromkeys(value for basket in self._baskets for value in basket)
-        items = [value for value in listed if value in self._bought or not self._bought][-_OPERANDS:]
-        yield _pairs(items)
-        if not shown:
-            yield _net_changes(unchosen)
-            yield _subset_sums(items)
+            yield (value * quantity // ONE for value in pool for quantity in self._measures)
+            yield (sum(column) // len(column) for source in self._sources for column in source.columns)
+        yield _pairs(list(dict.fromkeys([*shown, *held]))[:_OPERANDS])
+        yield _subset_sums(shown[:12])
+        parts = [total for column in self._columns if len(column) <= _FEW for total in _subset_sums(column)]
+        yield parts
+        yield _times(self._recurring or self._pool, counts)
+        in_play = self._changes({*self._recurring, *focus}, {*self._recurring, *focus, *held})
+        yield _one_from_each(in_play)
+        yield _shifted(self._lone, chain(shown, parts))
+        yield _shifted(self._lone, _one_from_each(in_play))
+        to_any = self._changes({*self._recurring, *shown}, None)
+        yield chain.from_iterable(to_any)
+        yield _pairs(self._recurring)
+        yield _one_from_each(to_any)
+
+    def _quantities(self, figure: Figure) -> Iterator[Iterable[int]]:
+        if figure.kind == "percent":
+            known = [*self._pool, *self._measures]
+            yield _shares(known if len(known) <= _FEW else [])
+            return
+        shown = list(dict.fromkeys(f.value for f in self._shown if _is_operand(f, figure)))[-_OPERANDS:]
+        yield _pairs(shown)
+        yield _times(shown, self._counts)
+        for source in self._sources[:_FEW]:
+            known = source.values.get(figure.unit or "quantity", [])
+            if len(known) <= _FEW:
+                yield chain(_pairs(known), [sum(known)], _signed_sums(known if len(known) <= 3 else []))
+        if len(known := sorted(set(self._evidence.values(figure.unit or "quantity")))) <= _FEW:
+            yield _pairs(known)
+        yield self._column_sums
+
+    def _own_products(self) -> Iterator[Iterable[int]]:
+        """A price times the quantity in the same record, and the sum of those over a list."""
+        for source in self._sources[:_FEW]:
+            if products := source.products:
+                yield chain(products, [sum(products)])
+
+    def _across_records(self) -> Iterator[Iterable[int]]:
+        """Sums of what several look-ups have under one key, such as the totals of several orders."""
+        by_label: dict[str, dict[int, None]] = {}
+        for source in self._sources:
+            own: dict[str, list[int]] = {}
+            for amount in source.amounts[: 5 * _OPERANDS]:
+                own.setdefault(amount.label, []).append(amount.value)
+            for label, values in own.items():
+                if len(values) <= 2 and not label.endswith("_"):
+                    by_label.setdefault(label, {})[sum(values)] = None
+        yield (sum(values) for values in by_label.values())
+        yield (total for values in by_label.values() for total in _subset_sums(list(values)[:_FEW]))
+
+    def _changes(self, old: set[int], new: set[int] | None) -> list[list[int]]:
+        """For each list, what it costs to go from one of its amounts that is in `old` to one in `new`, or to any."""
+        found = []
+        for column in self._columns:
+            held = [value for value in column if value in old][:_FEW]
+            others = [value for value in column[:_OPERANDS] if new is None or value in new]
+            if changes := sorted({to - start for start in held for to in others if to != start}):
+                found.append(changes)
+        return found
+
+    def _columns_of(self, ids: Sequence[str]) -> Iterator[list[int]]:
+        for source, name in product(self._sources, ids):
+            columns: dict[str, list[int]] = {}
+            for amount in source.held.get(name, [])[:_OPERANDS]:
+                columns.setdefault(amount.label, []).append(amount.value)
+            yield from (column for column in columns.values() if len(column) > 1)
 
     @cached_property
-    def _lists(self) -> list[list[int]]:
-        """The operands of each evidence string, newest last."""
-        if self._money:
-            lists = (
-                source.money or [value for value in source.numbers if value > SMALL_COUNT or value % ONE]
-                for source in self._evidence.sources
-            )
-        else:
-            lists = (source.numbers + source.measures + source.money for source in self._evidence.sources)
-        return [amounts for amounts in lists if amounts][-_SOURCES:]
+    def _amounts(self) -> list[int]:
+        return list(dict.fromkeys(f.value for f in self._shown if _is_amount(f) and f.value))[-_OPERANDS:]
+
+    @cached_property
+    def _ids(self) -> list[str]:
+        return ids_meant(self._shown[-10 * _OPERANDS :], self._evidence)[:_OPERANDS]
+
+    @cached_property
+    def _named_totals(self) -> list[int]:
+        """The totals of neighbouring ids in the text. In an action's arguments, also what one id has."""
+        ids = self._ids
+        runs = (ids[start : start + length] for length in (len(ids), 2, 3, 4) for start in range(len(ids) - length + 1))
+        found = [total for run in runs for total in sorted(totals(run, self._evidence))]
+        if self._exact:
+            found += [a.value for name in ids if len(held := self._evidence.held_by(name)) <= _FEW for a in held]
+        return list(dict.fromkeys(found))
+
+    @cached_property
+    def _said(self) -> list[int]:
+        said = (a.value for source in self._sources for a in source.amounts if a.label in (SAID, WORKED_OUT))
+        return list(dict.fromkeys(said))[: 2 * _FEW]
+
+    @cached_property
+    def _loose(self) -> list[int]:
+        """Amounts in prose with no id, which is how instructions give a fee and a user gives a sum."""
+        facts = (f for source in self._evidence.sources for f in source.facts if f.kind == "money" and not f.name)
+        return list(dict.fromkeys(fact.value for fact in facts if fact.value))[: 2 * _FEW]
+
+    @cached_property
+    def _lone(self) -> list[int]:
+        """Amounts that are in no long list, as a balance or a total is."""
+        listed = {value for column in self._columns if len(column) > 3 for value in column}
+        few = (source for source in self._sources if len(source.amounts) <= _FEW)
+        return list(dict.fromkeys(v for source in few for v in _money(source) if v not in listed))[: 2 * _FEW]
 
     @cached_property
     def _pool(self) -> list[int]:
-        return list(dict.fromkeys(value for amounts in self._lists for value in amounts))
+        return list(dict.fromkeys(value for source in self._sources for value in _money(source)))
 
     @cached_property
-    def _stated_counts(self) -> list[int]:
-        values = (value for source in self._evidence.sources for value in (*source.numbers, *source.measures))
-        stated = (value // ONE for value in values if ONE < value <= SMALL_COUNT and value % ONE == 0)
-        return sorted({*self._counts, *stated})
+    def _recurring(self) -> list[int]:
+        """Amounts that a second string repeats, or whose id it does. They are the ones under discussion."""
+        sources = [source for source in self._sources if not any(a.label == SAID for a in source.amounts[:1])]
+        seen = Counter(value for source in sources for value in set(_money(source)))
+        names = Counter(name for source in sources for name in source.ids)
+        owned = (
+            a.value
+            for s in sources
+            for name, held in s.held.items()
+            if names[name] > 1 and len(held) == 1
+            for a in held
+        )
+        return list(dict.fromkeys([*(value for value, times in seen.items() if times > 1), *owned]))[:_OPERANDS]
 
     @cached_property
-    def _focus(self) -> list[int]:
-        """The amounts that the text shows, or points at by naming their owner."""
-        sources = self._evidence.sources if self._money else []
-        owned = (value for source in sources for name, value in source.priced.items() if name in self._named)
-        return list(dict.fromkeys([*owned, *self._shown]))[-_OPERANDS:]
+    def _columns(self) -> list[list[int]]:
+        return [column for source in self._sources for column in source.columns][: 5 * _OPERANDS]
 
     @cached_property
-    def _recurring(self) -> set[int]:
-        """Amounts that a second string repeats or names: the item that was bought, and the one that was chosen."""
-        sources = self._evidence.sources[-5 * _SOURCES :]
-        seen = Counter(value for amounts in self._lists for value in set(amounts))
-        names = Counter(name for source in sources for name in source.names)
-        owned = {value for source in sources for name, value in source.priced.items() if names[name] > 1}
-        return owned | {value for value, times in seen.items() if times > 1}
+    def _column_sums(self) -> list[int]:
+        return list(dict.fromkeys(map(sum, self._columns)))
 
     @cached_property
-    def _baskets(self) -> list[list[int]]:
-        """Lists short enough to be one order's, without the total that they may hold."""
-        return [_without_total(amounts) for amounts in self._lists if len(amounts) <= _BASKET]
+    def _counts(self) -> list[int]:
+        """Those that the text gives, and those of the records that it names. Failing that, the newest in the evidence."""
+        beside = [fact for name in self._ids for fact in self._evidence.beside(name)]
+        given = _counts(self._shown, self._plain[:4000])
+        given += [fact.value // ONE for fact in beside if fact.kind == "length" and is_small(fact.value)]
+        if not given or len(self._pool) <= _FEW or self._exact:
+            facts = (f for source in self._sources if len(source.amounts) <= _FEW for f in source.facts)
+            values = (f.value for f in facts if f.kind in ("length", "measure", "number") and is_small(f.value))
+            given += list(dict.fromkeys(value // ONE for value in values if value > ONE))[:3]
+        return sorted(set(given) - {0, 1})
 
     @cached_property
-    def _balances(self) -> list[int]:
-        lone = dict.fromkeys(value for amounts in self._lists if len(amounts) <= 3 for value in amounts)
-        return [value for value in lone if value not in self._bought]
-
-    def _swaps(self, chosen: set[int] | None) -> list[list[int]]:
-        """For each list of alternatives, the changes from an amount in play to a chosen one, or to any other."""
-        swaps = []
-        for amounts in self._lists:
-            if len(amounts) > _OPERANDS or len(_without_total(amounts)) < len(amounts):
-                continue
-            held = (
-                [self._paid.get(value, value) for value in amounts if value in self._bought or value in self._paid]
-                or [value for value in amounts if value in self._recurring]
-                or [value for value in amounts if value in self._focus]
-            )
-            if chosen is not None:
-                held = [value for value in held if value in self._focus] or held
-            others = [value for value in amounts if chosen is None or value in chosen]
-            if changes := sorted({new - old for old in held[:_BASKET] for new in others if new != old}):
-                swaps.append(changes)
-                # Two items of one kind can be swapped at once.
-                if len(held) > 1:
-                    swaps.append(changes)
-        return swaps
+    def _measures(self) -> list[int]:
+        shown = [f.value for f in self._shown if f.kind in ("measure", "number") and not is_small(f.value)]
+        known = (fact.value for fact in self._evidence.facts("measure") if not is_small(fact.value))
+        return list(dict.fromkeys([*shown, *known]))[:4]
 
     @cached_property
-    def _paid(self) -> dict[int, int]:
-        """For the listed price of an item that was bought, the price paid, which may have been another."""
-        priced = [pair for source in self._evidence.sources[-_SOURCES:] for pair in source.priced.items()]
-        paid = {name: value for name, value in priced if value in self._bought}
-        return {value: paid[name] for name, value in priced if name in paid}
-
-    @cached_property
-    def _bought(self) -> set[int]:
-        """Amounts in a list that also holds their total, as an order does and a catalogue does not."""
-        return {value for amounts in self._lists if len(_without_total(amounts)) < len(amounts) for value in amounts}
+    def _rates(self) -> bool:
+        return len(self._pool) <= _FEW or bool(self._evidence.facts("percent"))
 
 
-def follows_from(value: int, neighbours: Sequence[int], counts: Sequence[int]) -> bool:
-    """Return whether a value is worked out from the few beside it, as in one row of a table of any length."""
-    products = (neighbour * count for neighbour in neighbours for count in counts)
-    return any(abs(result) == value for result in chain(_pairs(neighbours), products))
+def _money(source: Source) -> Iterator[int]:
+    """A bare small number is far more often a count than an amount."""
+    facts = (
+        fact for fact in source.facts if fact.kind == "money" or (fact.kind == "number" and not is_small(fact.value))
+    )
+    return (fact.value for fact in facts if fact.value)
 
 
-def _is_sparse_hit(families: Iterable[list[int]], middle: int, width: int, most: int, most_whole: int) -> bool:
-    """Cut the line around `middle` into cells of `width`, and see whether few are filled when its own is."""
+def _is_amount(figure: Figure) -> bool:
+    # A bare 9529 could be an order, so it is held to the operands of money, which leave out small counts.
+    return figure.kind == "money" or (
+        figure.kind == "number" and not is_small(figure.value) and (figure.step < ONE or figure.value >= 1000 * ONE)
+    )
+
+
+def _is_operand(figure: Figure, result: Figure) -> bool:
+    if _is_amount(result) or result.kind == "percent":
+        return figure.kind == "percent" if result.kind == "percent" else _is_amount(figure) and figure.value > 0
+    return figure.kind in ("measure", "number") and figure.unit in (result.unit, "")
+
+
+def _counts(figures: Iterable[Figure], words: str) -> list[int]:
+    counts = {
+        f.value // ONE for f in figures if f.kind in ("number", "measure") and is_small(f.value) and not _is_rank(f)
+    }
+    counts |= {(match.lastindex or 0) + 1 for match in _COUNT_WORD.finditer(words)}
+    return sorted(counts - {0, 1})
+
+
+def _is_rank(figure: Figure) -> bool:
+    return bool(re.search(r"(?:option|step|leg|flight|^\|)[\s*]*$", figure.before[-12:].rpartition("\n")[2], re.I))
+
+
+def _family(results: Iterable[int]) -> list[int]:
+    return sorted({abs(result) for result in islice(results, _FAMILY)})
+
+
+def _sparse_hit(families: Iterable[list[int]], middle: int, width: int, most: int, most_whole: int) -> int | None:
+    """Cut the line around `middle` into cells of `width`, and return its own cell's result if few others are filled."""
     near = _NEAR * ONE if width <= CENT else _NEAR * width
     stride = max(ONE // width, 1)
     filled: set[int] = set()
@@ -198,33 +346,42 @@ def _is_sparse_hit(families: Iterable[list[int]], middle: int, width: int, most:
         first, last = bisect_left(family, middle - near), bisect_right(family, middle + near)
         if last - first > 2 * most:
             continue
-        cells = filled.union((result - middle + width // 2) // width for result in family[first:last])
+        own = {(result - middle + width // 2) // width: result for result in family[first:last]}
+        cells = filled.union(own)
         if len(cells) <= most and sum(cell % stride == 0 for cell in cells) <= most_whole:
-            if 0 in cells:
-                return True
+            if 0 in own:
+                return own[0]
             filled = cells
-    return False
-
-
-def _without_total(amounts: list[int]) -> list[int]:
-    """Return the leading amounts that the next one totals, or all of them."""
-    for length, total in enumerate(accumulate(amounts[:-1]), 1):
-        if total == amounts[length] and (length > 1 or len(amounts) <= 3):
-            return amounts[:length]
-    return amounts
+    return None
 
 
 def _runs(values: Sequence[int]) -> Iterator[int]:
-    """Sums of neighbours, and of every second or third value, which is a column of a table."""
+    """Sums of the first few values, and of every second or third one, which is a column of a table."""
     for stride in (1, 2, 3):
-        for start in range(len(values)):
-            yield from islice(accumulate(values[start::stride]), 1, None if start < stride else _BASKET)
+        yield from islice(accumulate(values[stride - 1 :: stride]), 1, None)
+    for stride in (2, 3):
+        yield from islice(accumulate(values[::stride]), 1, None)
 
 
 def _pairs(values: Sequence[int]) -> Iterator[int]:
-    for first, second in combinations(values, 2):
-        yield first + second
-        yield first - second
+    return (first + sign * second for first, second in combinations(values, 2) for sign in (1, -1))
+
+
+def _times(values: Iterable[int], counts: Iterable[int]) -> Iterator[int]:
+    return (value * count for value, count in product(values, counts))
+
+
+def _with_rates(values: Sequence[int], percents: Sequence[int]) -> Iterator[int]:
+    for value, percent in product(values, percents):
+        share = value * percent // (100 * ONE)
+        yield from (share, value + share, value - share)
+
+
+def _shares(values: Sequence[int]) -> Iterator[int]:
+    """Each value as a percentage of another, and the change from one to the other."""
+    for part, whole in product(values, repeat=2):
+        if whole and part != whole:
+            yield from (100 * ONE * part // whole, 100 * ONE * abs(part - whole) // whole)
 
 
 def _subset_sums(values: Sequence[int]) -> Iterator[int]:
@@ -235,14 +392,13 @@ def _signed_sums(values: Sequence[int]) -> Iterator[int]:
     return map(sum, product(*((0, value, -value) for value in values)))
 
 
-def _shifted(bases: Sequence[int], changes: Iterable[int], signs: Sequence[int] = (1, -1)) -> Iterator[int]:
+def _shifted(bases: Sequence[int], changes: Iterable[int]) -> Iterator[int]:
     """With no base nothing is yielded, so no bound on the results would stop the walk through the changes."""
-    return (base + sign * change for change in (changes if bases else ()) for base in bases for sign in signs)
+    return (base + sign * change for change in (changes if bases else ()) for base in bases for sign in (1, -1))
 
 
-def _net_changes(swaps: list[list[int]]) -> Iterator[int]:
-    """Sums of at most one change from each list, the fewest lists first."""
-    recent = swaps[-_BASKET:]
-    for size in range(1, len(recent) + 1):
-        for lists in combinations(recent, size):
-            yield from map(sum, product(*lists))
+def _one_from_each(lists: list[list[int]]) -> Iterator[int]:
+    """Sums of at most one value from each list, the fewest lists first."""
+    for size in range(1, min(len(lists), _FEW) + 1):
+        for chosen in combinations(lists[:_FEW], size):
+            yield from map(sum, product(*chosen))

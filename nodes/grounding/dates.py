@@ -24,6 +24,7 @@ DATE = (
 )
 SHORT_DATE = rf"(?<!/){_DAY}/{_DAY}(?!/){_END}"
 TIME = (
+    r"(?:2[0-4]|[01]?\d)(?:[.:][0-5]\d)? Uhr\b|"
     rf"(?:{_PERIOD} ?)?(?:2[0-4]|[01]?\d):[0-5]\d(?::[0-5]\d(?:\.\d{{1,9}})?(?:Z|\+\d\d:?\d\d|-\d\d:00(?!:))?)?(?!\d)"
     rf"{_MERIDIEM}?|{_MONTH_NUMBER}{_MERIDIEM}"
     rf"|(?:{_PERIOD} ?(?:2[0-4]|[01]?\d|{_HAN})|2[0-4]|1[3-9])点(?:半|[0-5]?\d分)?"
@@ -61,5 +62,5 @@ def time_readings(spelled: str) -> tuple[str, ...]:
     elif re.search(r"a\.?m|凌晨|早上|上午", clock):
         hours = [hour % 12]
     else:
-        hours = [hour, hour + 12] if hour < 10 and not clock.startswith("0") else [hour]
+        hours = [hour, hour + 12] if hour < 12 and not clock.startswith("0") and clock.count(":") < 2 else [hour]
     return tuple(f"{hour:02}:{minute:02}" + (f":{second:02}" if second else "") for hour in hours)

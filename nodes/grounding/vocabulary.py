@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-Role = Literal["id", "money", "cents", "count", "unknown"]
+Role = Literal["id", "money", "cents", "count", "percent", "unknown"]
 
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 MONTH = (
@@ -16,11 +16,35 @@ MAGNITUDES = {
     "thousand": 1000, "million": 10**6, "billion": 10**9, "trillion": 10**12,
     "k": 1000, "m": 10**6, "bn": 10**9, "b": 10**9,
 }  # fmt: skip
-CURRENCY = "(?:(?:dollars?|bucks|euros?|yuan|usd|eur|gbp|cny|rmb|jpy)(?![a-z])|[美欧日港]元|人民币|元|块钱?)"
+CURRENCY_SIGN = "[$€£¥₹₩₽₺₪₫฿₱₴₦]"
+CURRENCY_CODE = "(?:usd|eur|gbp|cny|rmb|jpy|chf|inr|aud|nzd|hkd|sgd|sek|nok|dkk|pln|czk|brl|mxn|krw|(?-i:CAD))"
+CURRENCY = (
+    rf"(?:(?:dollars?|bucks|euros?|yuan|yen|francs|rupees|pesos|kr|zł|{CURRENCY_CODE})(?![a-z])"
+    rf"|{CURRENCY_SIGN}(?! ?[-−]?\d)|[美欧日港]元|人民币|[元円]|块钱?)"
+)
 UNIT = (
     "(?:(?:[kmgt]b|[kmgt]?hz|mah|mp|[mck]m|[mk]?g|m?l|oz|lbs?|ft|inch(?:es)?|k?wh?|v|p|x|h|hrs?|m?s|mins?|st|nd|rd|th"
-    "|pcs?|(?:business |working )?days?|(?:second|minute|hour|week|month|year|item|piece|unit|order|liter|cup|bar)s?)"
-    "(?![a-z0-9_])|[件个天台次张份箱本人年周]|小时|分钟|公斤|千克|千米)"
+    "|pcs?|(?:business |working )?days?|(?:second|sec|minute|hour|night|week|month|year|item|piece|unit|order"
+    "|liter|cup|bar|point|mile|seat|guest|passenger)s?|[kmg]bps|tage?n?|stunden?|minuten|nächte)"
+    "(?![a-z0-9_])|个?小时|个?工作日|个月|[件个天台次张份箱本人年周晚位秒]|分钟|积分|公斤|千克|千米)"
+)
+SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 604_800}
+"""The length of each unit of time that has a fixed one."""
+_UNITS = {
+    "seconds": "s|secs?|seconds?|秒",
+    "minutes": "mins?|minutes?|minuten|分钟",
+    "hours": "h|hrs?|hours?|stunden?|个?小时",
+    "days": "(?:business |working )?days?|nights?|tage?n?|nächte|[天晚]|个?工作日|天数",
+    "weeks": "weeks?|周",
+    "months": "months?|个月",
+    "years": "years?|年",
+    "points": "points?|miles?|credits|积分",
+}
+TIME_UNITS = (*SECONDS, "months", "years")
+NEXT_DAY = re.compile(
+    r"(?:next|following|previous) (?:day|morning)|day (?:after|before)|tomorrow|yesterday|overnight"
+    r"|(?:\d:\d\d|[ap]m) ?\(?\+1\b|[次翌明昨后前][日天]|第二天|前一天|\b(?:morgen|gestern|folgetag|nächsten tag)\b",
+    re.IGNORECASE,
 )
 
 _ENGLISH_SMALL = (
@@ -52,12 +76,20 @@ NUMERAL = (
 
 _ID_NAMES = re.compile(
     r"(?:\b(?:u?u?id|number|no|code|zip|zipcode|postcode|postal|phone|tel|mobile|sku|ref|reference|pin|address|four"
-    r"|order|invoice|ticket|account|card|tracking)s?(?: \d+)?|号码?|邮编|电话|地址)$"
+    r"|order|invoice|ticket|account|card|tracking|street|confirmation|pnr|locator)s?(?: \d+)?|号码?|邮编|电话|地址)$"
 )
-_COUNT_NAMES = re.compile(r"(?:\b(?:count|quantity|qty|items|units|pieces|orders|days|rows|pages|stock)|数量|件数)$")
+_COUNT_NAMES = re.compile(
+    r"(?:\b(?:count|quantity|qty|items|units|pieces|orders|rows|pages|stock|seats|guests|passengers|bags|baggages|age"
+    r"|floor|year|weight|distance|duration|seconds|minutes|mins|hours|days|nights|weeks|months|years|points|miles)"
+    r"|数量|件数|天数|分钟|小时|积分)$|\b(?:[kmgt]b|kwh|kg|km|mbps)\b"
+)
+_PERCENT_NAMES = re.compile(r"\b(?:percent|percentage|pct|per cent|apr|apy)\b|百分比")
+_PRICE_NAMES = re.compile(r"\b(?:price|fare|cost|fee)s?\b")
+_SURE_MONEY_NAMES = re.compile(r"(?:price|fare|cost|fee|amount|balance|revenue|paid|due|subtotal)s?$|[额价费款]$|^$")
+_SHARE_NAMES = re.compile(r"discount|tax|tip|interest|deposit|rate|commission|margin|change|growth|share")
 _MONEY_NAMES = re.compile(
     r"\b(?:amount|price|(?:sub)?total|fee|cost|balance|refund|charge|payment|paid|credit|tax|tip|discount|revenue"
-    r"|budget|deposit|usd|eur|gbp|cny|rmb|dollar|yuan)s?\b|[额价费款]"
+    r"|fare|budget|deposit|usd|eur|gbp|cny|rmb|dollar|yuan)s?\b|[额价费款]"
 )
 
 
@@ -81,15 +113,42 @@ def numeral_value(numeral: str) -> int:
 
 
 @lru_cache(maxsize=1024)
+def words_of(key: str) -> str:
+    """Return a key in snake case or camel case as lower-case words."""
+    return re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[_\W]+", " ", key[:80]).strip().lower()
+
+
+@lru_cache(maxsize=1024)
 def role_of(key: str) -> Role:
-    """Return what a JSON key, in snake case or camel case, says about its value."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z0-9])|[_\W]+", " ", key).strip().lower()
-    if re.search(r"\bcents?\b", words) and not words.endswith("per cent"):
+    """Return what a JSON key says about its value."""
+    words = words_of(key)
+    if _PERCENT_NAMES.search(words):
+        return "percent"
+    if re.search(r"\bcents?\b", words):
         return "cents"
-    if _COUNT_NAMES.search(words) or words.startswith(("number of", "num ")):
+    head = re.split(r"\bper\b", words)[0].strip()  # In `price_per_gb` the unit is not that of the value.
+    if (_COUNT_NAMES.search(head) and not _PRICE_NAMES.search(head)) or words.startswith(("number of", "num ")):
         return "count"
     is_money = _MONEY_NAMES.search(words)
     # `amount_per_order` and `refund_to_card` end in a thing that has an id, yet hold money.
     if _ID_NAMES.search(words) and not (is_money and re.search(r"\b(?:per|to|of|for|on)\b(?!.* ids?$)", words)):
         return "id"
-    return "money" if is_money and not re.search(r"\b(?:percent|percentage|pct|rate)\b", words) else "unknown"
+    return "money" if is_money and not re.search(r"\brate\b", words) else "unknown"
+
+
+@lru_cache(maxsize=1024)
+def unit_of(word: str) -> str:
+    """Return the one name of a unit of time or of loyalty points. Other units are not told apart, and give ""."""
+    return next((unit for unit, words in _UNITS.items() if re.fullmatch(words, word.strip(" -").lower())), "")
+
+
+@lru_cache(maxsize=1024)
+def is_surely_money(label: str) -> bool:
+    """A `price` is. A `total` or a `refund_window` only seems so, and may be a quantity."""
+    return bool(_SURE_MONEY_NAMES.search(label))
+
+
+@lru_cache(maxsize=1024)
+def may_be_percent(label: str) -> bool:
+    """A `discount` of 15 may be $15 or 15%."""
+    return bool(_SHARE_NAMES.search(label))

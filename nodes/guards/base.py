@@ -34,6 +34,8 @@ class CallRequest:
     """A person has approved or edited it, and the guards are being asked again before it runs."""
     preview: str | None = field(default=None, compare=False)
     """What the action's preview says that it will do."""
+    vouched: frozenset[str] = field(default=frozenset(), compare=False)
+    """The arguments whose figures need no evidence, since the preview accepted them or a person set them."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +62,12 @@ class GuardContext:
 class Verdict:
     """A guard's or a policy's decision. Build one with the methods below."""
 
-    decision: Literal["allow", "deny", "retry", "ask", "review", "truncate"]
+    decision: Literal["allow", "deny", "retry", "ask", "review", "truncate", "doubt"]
     reason: str = ""
     text: str = ""
     """What takes the place of the checked text, for `retry` and `truncate`."""
+    warning: str = ""
+    """Of a `doubt`: what is shown to whoever approves the call. Where nobody does, a `doubt` is a `retry`."""
 
     @classmethod
     def allow(cls) -> Self:
@@ -131,6 +135,13 @@ class Guard:
     def on_answer(self, text: str, context: GuardContext) -> Response:
         """The words of a sub-agent's answer, and every reply to the user, relayed ones too."""
         return None
+
+
+class ReadsFigures(Guard):
+    """A grounding guard. It runs inline unless a text is long, and its own reasons are no evidence."""
+
+    name = "grounding"
+    inline = True
 
 
 def has_hook(guard: Guard, hook: Hook) -> bool:

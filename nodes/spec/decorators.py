@@ -20,6 +20,7 @@ class Action:
     preview: Callable[..., Any] | None = None
     review: bool = False
     repeatable: bool = False
+    grounding: bool = True
 
 
 @overload
@@ -31,10 +32,16 @@ def action(
     preview: Callable[..., Any] | None = None,
     review: bool = False,
     repeatable: bool = False,
+    grounding: bool = True,
 ) -> T: ...
 @overload
 def action(
-    *, approval: bool = False, preview: Callable[..., Any] | None = None, review: bool = False, repeatable: bool = False
+    *,
+    approval: bool = False,
+    preview: Callable[..., Any] | None = None,
+    review: bool = False,
+    repeatable: bool = False,
+    grounding: bool = True,
 ) -> Callable[[T], T]: ...
 def action(
     tool: Any = None,
@@ -44,6 +51,7 @@ def action(
     preview: Callable[..., Any] | None = None,
     review: bool = False,
     repeatable: bool = False,
+    grounding: bool = True,
 ) -> Any:
     """Mark a tool that changes the world.
 
@@ -54,10 +62,11 @@ def action(
             It runs again on approval, and must then give the same text.
         review: Staff approve each call, later, while the conversation goes on. See `decide`.
         repeatable: The same call may run more than once in a turn.
+        grounding: The ids and amounts in its arguments need evidence. Those that a preview takes and accepts never do.
     """
 
     def mark(function: T) -> T:
-        return with_metadata(function, ACTION, Action(approval, preview, review, repeatable))
+        return with_metadata(function, ACTION, Action(approval, preview, review, repeatable, grounding))
 
     return mark if tool is None else mark(tool)
 

@@ -1,0 +1,134 @@
+"""Find an amount that is given for one id, while the evidence has it only under another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations, groupby, islice, product
+from typing import NamedTuple
+
+from retinue.nodes.grounding.figures import Figure
+from retinue.nodes.grounding.index import SAID, Amount, Evidence
+from retinue.nodes.grounding.layout import words_around
+
+_HEADED_LINES = 6
+_MOST = 200
+_COMPARES = re.compile(
+    r"\b(?:than|vs|versus|instead|compared?|alternative|other|cheape\w+|lowest|highest|was|were|not|n't|only|enough"
+    r"|from \W|between|range|while|whereas|but|cover|budget|limit|transfer\w*|mov\w+)\b|[比而但]|不是|不够|转",
+    re.IGNORECASE,
+)
+
+
+class Claim(NamedTuple):
+    """Amounts, and the ids that a text gives them for."""
+
+    ids: list[str]
+    amounts: list[Figure]
+    is_plain: bool
+    """The ids stand in the amounts' own statement, and no word there compares them with something else."""
+
+
+def claims(plain: str, statements: Sequence[Sequence[Figure]], evidence: Evidence) -> Iterator[Claim]:
+    """A statement with no id is about the ids of the lines above it, as far as a blank line."""
+    heading: list[str] = []
+    end = 0
+    for statement in statements:
+        if (
+            re.search(r"\n\s*\n|\}", plain[end : statement[0].start])
+            or plain.count("\n", end, statement[0].start) > _HEADED_LINES
+        ):
+            heading = []
+        end = statement[-1].end
+        kept = [each for each in statement if each.kind == "money" or ids_meant([each], evidence)]
+        runs = [list(run) for _, run in groupby(kept, lambda figure: figure.kind == "money")]
+        ids, amounts = ids_meant(statement, evidence), [each for each in statement if each.kind == "money"]
+        is_plain = bool(ids and amounts) and not _COMPARES.search(words_around(plain, statement[0], statement[-1]))
+        if len(runs) > 2 and len(runs) % 2 == 0:  # "A is $10 and B is $20", or "$10 for A and $20 for B".
+            for one, other in zip(runs[::2], runs[1::2], strict=True):
+                named, given = (other, one) if one[0].kind == "money" else (one, other)
+                yield Claim(ids_meant(named, evidence), given, is_plain and len(given) == 1)
+        elif amounts:
+            yield Claim(ids or heading, amounts, is_plain)
+        heading = ids or heading
+
+
+def ids_meant(figures: Sequence[Figure], evidence: Evidence) -> list[str]:
+    """Return the ids among these figures that have amounts in the evidence."""
+    named = (
+        f.names[0]
+        for f in figures
+        if f.names and (f.kind in ("id", "ending") or (f.kind == "number" and len(f.names[0]) > 3))
+    )
+    meant = dict.fromkeys(each for name in named for each in evidence.meant_by(name))
+    return [name for name in meant if any(source.held.get(name) for source in evidence.sources)]
+
+
+def totals(ids: Sequence[str], evidence: Evidence) -> set[int]:
+    """Return the sums of what these ids have under one key, such as the economy fares of a journey's legs."""
+    by_label: list[dict[str, dict[int, None]]] = []
+    for name in ids:
+        by_label.append({})
+        for amount in evidence.held_by(name):
+            by_label[-1].setdefault(amount.label, {})[amount.value] = None
+    found: set[int] = set()
+    for label in {label for held in by_label for label in held}:
+        if len(values := [held[label] for held in by_label if label in held]) > 1:
+            found.update(map(sum, islice(product(*values), 16)))
+    return found
+
+
+def exchanged(given: Sequence[Claim], evidence: Evidence) -> Iterator[Figure]:
+    """Yield amounts that have changed places: each belongs to the other's ids, and not to its own."""
+    owned = [(claim, _own_values(claim.ids, evidence)) for claim in given[:_MOST] if claim.ids]
+    strays = [(figure, claim, own) for claim, own in owned for figure in claim.amounts if figure.value not in own]
+    for (one, first, own), (other, second, theirs) in combinations(strays[:_MOST], 2):
+        if one.value in theirs and other.value in own and first is not second:
+            # "B costs $20, where you paid $10" gives both, and so has mixed up neither.
+            shown = [{figure.value for figure in claim.amounts} for claim in (first, second)]
+            if other.value not in shown[0] and one.value not in shown[1]:
+                yield from (one, other)
+
+
+def strays(claim: Claim, named: Sequence[str], evidence: Evidence) -> Iterator[Figure]:
+    """Yield the amounts of a claim that only a record like its own has. `named` are all the ids of the text."""
+    held = [amount for name in claim.ids for amount in evidence.held_by(name)]
+    own = {amount.value for amount in held}
+    for figure in claim.amounts:
+        if figure.value in own or not (places := places_of(figure.value, evidence)):
+            continue
+        owners = {owner for amount in places for owner in amount.owners}
+        if not all(amount.owners for amount in places) or not (claim.is_plain or owners.intersection(named)):
+            continue
+        if any(is_rival(amount, claim.ids, evidence) for amount in places) and (
+            claim.is_plain and not any(each.value in own for each in claim.amounts if _shares_label(each, held, places))
+        ):
+            yield figure
+
+
+def _shares_label(figure: Figure, held: Sequence[Amount], places: Sequence[Amount]) -> bool:
+    return any(own.value == figure.value and own.label == other.label for own in held for other in places)
+
+
+def places_of(value: int, evidence: Evidence) -> list[Amount]:
+    """That an earlier answer repeated an amount does not say whose it is."""
+    return [
+        each for source in evidence.sources for each in source.amounts if each.value == value and each.label != SAID
+    ]
+
+
+def is_rival(amount: Amount, ids: Sequence[str], evidence: Evidence) -> bool:
+    """Return whether one of the ids has its own amount under that key, and looks like the id that has this one."""
+    return any(
+        any(_is_alike(name, owner) for owner in amount.owners)
+        and any(own.label == amount.label for own in evidence.held_by(name))
+        for name in ids
+    )
+
+
+def _is_alike(one: str, other: str) -> bool:
+    if "_" in one or "_" in other:
+        return one.rpartition("_")[0] == other.rpartition("_")[0]
+    return abs(len(one) - len(other)) <= one.isdigit() and one.isdigit() == other.isdigit()
+
+
+def _own_values(ids: Sequence[str], evidence: Evidence) -> set[int]:
+    return {amount.value for name in ids for amount in evidence.held_by(name)} | totals(ids, evidence)

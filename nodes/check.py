@@ -12,11 +12,11 @@ from retinue.nodes.calls.outcomes import answer, fault, result_in
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.bound_model import BoundModel
 from retinue.nodes.context import RunContext
-from retinue.nodes.grounding.check import figures_only, ungrounded
-from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.grounding.check import ungrounded
 from retinue.nodes.guards.base import Author
 from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, shrink_result
 from retinue.nodes.history import partial_results
+from retinue.nodes.history.evidence import pass_on
 from retinue.nodes.keyless.model import is_keyless
 from retinue.nodes.model import request
 from retinue.nodes.runtime.compat import unstreamed
@@ -46,10 +46,9 @@ async def check(context: RunContext[CalledAgent], state: SubAgentState) -> Comma
     if ruling.decision == "deny":
         return end(fault(phrases.BAD_ANSWER.say(context.turn["language"], name=agent.name, cause=ruling.reason)))
 
-    if ruling.text != (before := written if isinstance(written, str) else written.message):
-        added_by_guards = figures_only("\n".join(ungrounded(ruling.text, [before])))
-        progress["found"] = merge_evidence(progress["found"], [added_by_guards])  # So its caller may repeat them.
     result = ruling.result or Result.success(ruling.text)
+    if author == "model":  # So that its caller may repeat what it worked out.
+        await pass_on(context, result, progress)
     if progress["cut_off"] or progress["incomplete"]:
         result = result.model_copy(update={"truncated": True})
     if agent.spec.condense and len(result.to_json()) > agent.limits.max_result_chars:

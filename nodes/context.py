@@ -40,6 +40,8 @@ class RunContext(Generic[AgentKind]):
         self.turn: Turn = state.get("turn")
         """In a turn's first node this is still the last turn, or `None`, until `start_turn` replaces it."""
         self.evidence: list[str] = state.get("evidence", [])
+        self.guards_spoke = False
+        """A guard's own words have been added to `evidence` in this node."""
         self.inside: str = state.get("inside", "")
         """The key of the call that this agent is answering. It is empty for the root."""
         self.step_id = digest(configured["checkpoint_ns"])

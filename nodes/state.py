@@ -76,6 +76,8 @@ class Call(TypedDict):
     """It started before a crash, and may have taken effect."""
     idempotency_key: NotRequired[str]
     edited: NotRequired[bool]
+    evidence: NotRequired[list[str]]
+    """The figures in the reasons of the guards that asked for approval or review."""
     answer: NotRequired[str]
     """In a pipeline: the user's answer to the question that this step asked in the last turn."""
     outcome: NotRequired[Outcome]

@@ -107,6 +107,7 @@ async def _after_round(context: Context, state: State, calls: Sequence[Call], up
         messages = [*state["messages"], *update["messages"]]
         if (ruling := await context.guards.after_round(messages)).decision == "allow":
             return Command(update=update | {"draft": None}, goto="model")
+        update["progress"]["found"] = merge_evidence(update["progress"]["found"], ruling.evidence)
         draft = fault(ruling.reason, partial_results.learned(messages))
     return unstreamed(Command(update=update | {"draft": draft}, goto="check"))
 

@@ -12,6 +12,7 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only, ungrounded
 from retinue.nodes.guards.grounding import needs_evidence
 from retinue.nodes.history import partial_results
+from retinue.nodes.history.evidence import keep_passed
 from retinue.nodes.history.notices import in_place_of_reply, with_notices
 from retinue.nodes.history.turn_start import is_mid_turn, start_turn
 from retinue.nodes.model import LimitError, ask_model
@@ -117,6 +118,7 @@ async def _reply_in_code(context: Context, update: Update, messages: list[AnyMes
 
 async def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bool) -> Command[str]:
     """`grounded` says that its figures were checked, so `recall` may use them as evidence in a later turn."""
+    grounded = await keep_passed(context, update, str(message.text), is_checked=grounded)
     if update["progress"]["incomplete"]:
         notice = phrases.INCOMPLETE.say(context.turn["language"])
         message = message.model_copy(update={"content": f"{message.text}\n\n{notice}"})

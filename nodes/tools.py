@@ -16,6 +16,7 @@ from retinue.nodes.calls import handover
 from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.history.evidence import working_beside
 from retinue.nodes.run_tool import run_call
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.tool import Tool
@@ -34,6 +35,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
     asked = cast(AIMessage, state["messages"][-1])
     progress = state["progress"].copy()
     calls = list(state["calls"].values()) or _open_round(context, asked, progress)
+    shown = [] if state["calls"] else await working_beside(context, asked, progress)
     # A call may take a sibling's result as an argument (`result_of`). It then waits until that sibling is done.
     for index in handover.sources_first(context.agent, calls):
         call = calls[index]
@@ -45,7 +47,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
     outcomes = [call["outcome"] for call in calls if call["stage"] == "done"]
     update: Update = {"progress": progress}
-    found = merge_evidence([], *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
+    found = merge_evidence(shown, *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
     context.evidence = merge_evidence(state["evidence"], found)
     if context.evidence != state["evidence"]:
         update["evidence"] = context.evidence

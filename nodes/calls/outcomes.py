@@ -10,6 +10,7 @@ from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import consent
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
+from retinue.nodes.grounding.evidence import arguments_given, merge_evidence
 from retinue.nodes.guards.base import Author, CallRequest
 from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.guards.truncation import shrink
@@ -101,7 +102,10 @@ async def finish_call(
     else:
         whole = shown = _withheld(context, request, outcome, ruling)
     if is_evidence:
-        shown = shown | {"evidence": [figures_only(shown["content"])]}
+        asked = arguments_given(call["arguments"], has_acted=request.is_action and whole["kind"] == "value")
+        shown = shown | {"evidence": merge_evidence([asked, figures_only(shown["content"])])}
+    elif ruling.evidence:
+        shown = shown | {"evidence": merge_evidence(shown["evidence"], ruling.evidence)}
     _record_result(context, call, whole, tokens, _notice(context, call, shown) if request.is_action else {})
     return call | {"stage": "done", "outcome": shown}
 

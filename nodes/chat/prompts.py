@@ -21,10 +21,6 @@ _ANSWERING = (
 
 _RESULT_ENVELOPE_CHARS = 80
 
-UNSUPPORTED_FIGURES = (
-    "Neither the user nor any tool gave these figures: {figures}. Use only figures that they gave, or say that you "
-    "do not know."
-)
 STALE = "It was an earlier call that was cancelled. Work on the latest request."
 NOT_ACCEPTED = "Your answer was not accepted."
 TRY_AGAIN = NOT_ACCEPTED + " {fault} Answer again."

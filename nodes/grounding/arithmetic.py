@@ -9,30 +9,50 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from itertools import accumulate, chain, combinations, islice, product
+from itertools import accumulate, chain, combinations, islice, pairwise, product
+from typing import Literal, NamedTuple, cast
 
 from retinue.nodes.grounding.attribution import ids_meant, totals
 from retinue.nodes.grounding.figures import CENT, ONE, Figure
 from retinue.nodes.grounding.index import SAID, WORKED_OUT, Evidence, Source
 from retinue.nodes.grounding.layout import words_around
 from retinue.nodes.grounding.stated import honest_range, is_small
+from retinue.nodes.grounding.vocabulary import may_be_percent
 
 _NEAR = 50
-_RIVALS = (300, 10)
-"""How many may be results: of the 10,000 amounts in cents near a figure, and of the 100 a whole number away."""
-_FEW_RIVALS = (40, 4)
-"""The same, for a figure that is rounded or is not presented as a result."""
 _FAMILY = 3000
 _OPERANDS = 40
 _FEW = 8
 _SOURCES = 40
 
-_RESULT = re.compile(
-    r"total|sum|diff|refund|charg|\bpa[iy]|\bowe|\bnet\b|\bdue|sav(?:e|ing)|more|less|extra|addition|cheaper|back|spen[dt]"
-    r"|combined|together|both|comes? to|increase|decrease|higher|lower|receive|balance|remain|leav|left|short|cover|over"
-    r"|upgrade|overall|each|\bper\b|\bfor \w+ \w+s\b|average|\ball\b|compensat|gesamt|betrag|erstatt|[=+×]|[共总合差退补付省多少余剩均]",
-    re.IGNORECASE,
-)
+
+class Rivals(NamedTuple):
+    """How many may be results: of the 10,000 amounts in cents near a figure, and of the 100 a whole number away."""
+
+    cents: int
+    whole: int
+
+
+_LIKELY, _POSSIBLE, _FAR_FETCHED = Rivals(300, 14), Rivals(250, 6), Rivals(40, 2)
+
+Operation = Literal["sum", "difference", "any"]
+Family = tuple[Operation, Rivals, Iterable[int]]
+"""Results of one kind, with the limit that holds where the words around a figure present it as such a result."""
+
+_CUES: dict[Operation, re.Pattern[str]] = {
+    "sum": re.compile(
+        r"total|\bsum|combined|together|both|overall|\ball\b|comes? to|\bfor \w+ \w+s\b|each|\bper\b|average|spen[dt]"
+        r"|refund|charg|\bpa[iy]|\bowe|\bdue|back|receive|compensat|certificate|credit|original|\bnew\b|fee|tax|tip"
+        r"|gesamt|summe|betrag|erstatt|[=+×共总合退付均费]",
+        re.IGNORECASE,
+    ),
+    "difference": re.compile(
+        r"diff|refund|charg|\bpay|\bowe|\bnet\b|\bdue|sav(?:e|ing)|more|less|extra|addition|cheaper|back|increase"
+        r"|decrease|higher|lower|receive|balance|remain|\brest\b|leav|left|short|cover|over|under|exceed|upgrade|after"
+        r"|change|discount|erstatt|aufpreis|verbleib|[-−+=差退补付省多少余剩]",
+        re.IGNORECASE,
+    ),
+}
 _SHARE = re.compile(
     r"each|\bper\b|/[a-z]|average|mean|split|half|apiece|\bpro\b|\bje\b|schnitt|[每均半]", re.IGNORECASE
 )
@@ -47,142 +67,155 @@ class Arithmetic:
     def __init__(self, plain: str, evidence: Evidence, shown: Sequence[Figure], *, exact: bool) -> None:
         self._plain, self._evidence, self._shown, self._exact = plain, evidence, shown, exact
         self._sources = evidence.sources[:_SOURCES]
-        self._built: list[list[int]] = []
+        self._built: list[Family] = []
         self._unbuilt = self._from_the_evidence()
 
     def result_near(self, figure: Figure, *, only_nearby: bool = False) -> int | None:
         """Return the result that the figure is, or rounds, unless chance could as well have given it."""
         low, high = honest_range(figure, self._exact)
         words = words_around(self._plain, figure)
-        is_likely = self._exact or len(self._pool) <= _FEW or bool(_RESULT.search(words))
-        limits = _RIVALS if is_likely else _FEW_RIVALS
-        nearby = [_family(results) for results in self._from_its_neighbours(figure, words)]
+        said = re.sub(r"^[\s*•-]+|(?<=\w)-(?=\w)| - ", " ", words)
+        cued: set[Operation] = {operation for operation, cue in _CUES.items() if cue.search(said)}
+        if self._exact or len(self._pool) <= _FEW or not _is_amount(figure):
+            cued = set(_CUES)
+        nearby = [_built(family) for family in self._from_its_neighbours(figure, words)]
 
-        def families() -> Iterator[list[int]]:
-            yield from nearby
-            if not only_nearby:
-                yield from self._wider() if _is_amount(figure) else map(_family, self._quantities(figure))
+        def families(*, is_rounded: bool) -> Iterator[tuple[Rivals, Iterable[int]]]:
+            wider = self._wider() if _is_amount(figure) else map(_built, self._quantities(figure))
+            for operation, limit, results in chain(nearby, () if only_nearby else wider):
+                is_cued = operation in cued or (operation == "any" and (cued or limit is _LIKELY))
+                if is_rounded:
+                    yield (Rivals(4, 4) if is_cued and limit is _LIKELY else Rivals(1, 1)), results
+                else:
+                    yield limit if is_cued else _POSSIBLE if limit is _LIKELY else _FAR_FETCHED, results
 
-        hit = _sparse_hit(families(), figure.value, min(high - low, CENT) or 1, *limits)
-        if hit is None and high - low > CENT and (is_likely or not _is_amount(figure)):
-            return _sparse_hit(families(), (low + high) // 2, high - low, *_FEW_RIVALS)
+        hit = _sparse_hit(families(is_rounded=False), figure.value, min(high - low, CENT) or 1)
+        if hit is None and high - low > CENT and cued:
+            return _sparse_hit(families(is_rounded=True), (low + high) // 2, high - low)
         return hit
 
-    def _from_its_neighbours(self, figure: Figure, words: str) -> Iterator[Iterable[int]]:
+    def _from_its_neighbours(self, figure: Figure, words: str) -> Iterator[Family]:
         place = bisect_left(self._shown, figure.start, key=lambda each: each.start)
         earlier, later = self._shown[max(0, place - 150) : place][::-1], self._shown[place : place + 30]
-        before, after = ([f.value for f in side if _is_operand(f, figure)] for side in (earlier, later))
+        operands = [each for each in earlier if _is_operand(each, figure)]
+        before, after = [f.value for f in operands], [f.value for f in later if _is_operand(f, figure)]
         near = list(dict.fromkeys([*before[:3], *after[:2]]))
         around = [f for f in (*earlier[:8], *later[:4]) if abs(f.start - figure.start) < 160]
         if figure.kind == "percent":
             amounts = [f.value for f in around if f.kind in ("money", "measure", "number")]
-            yield chain(_pairs(near), _shares(amounts))
+            yield "any", _LIKELY, chain(_pairs(near), _shares(amounts))
             return
         counts = _counts(around, words)
-        if _is_amount(figure):
-            ids = [ids_meant(side, self._evidence)[:5] for side in (earlier[:30], later[:8])]
-            named = {
-                total for side in ids for n in range(2, len(side) + 1) for total in totals(side[:n], self._evidence)
-            }
-            closest = [*ids[0][:1], *ids[1][:1]]
-            parts = {sum(column) for column in self._columns_of(closest)}
-            yield chain(_runs(before), islice(accumulate(after[:_FEW]), 1, None), _pairs(before[:2]))
-            yield from (totals(ids[0][:2], self._evidence), named, parts)
-        else:
-            named, parts, closest = set(), set(), []
-            yield _runs(before)
-        yield _times(near[:2] + after[:1], counts)
-        yield _pairs(near)
-        rates = [f.value for f in around if f.kind == "percent"]
-        yield _with_rates(near, rates)
+        ids = [ids_meant(side, self._evidence)[:5] if _is_amount(figure) else [] for side in (earlier[:40], later[:8])]
+        closest = [*ids[0][:1], *ids[1][:1]]
+        named = [total for side in ids for total in totals(side[:2], self._evidence)]
+        parts = [sum(column) for column in self._columns_of(closest)]
+        ends = self._line_ends(operands[:_OPERANDS], figure)
+        yield "any", _LIKELY, named
+        yield "sum", _LIKELY, chain(_running_sums(before), _running_sums(ends), _running_sums(after[:_FEW]))
+        yield "difference", _LIKELY, chain(_differences(before[:2]), _differences(ends[:3]), _differences(after[:2]))
+        yield (
+            "sum",
+            _LIKELY,
+            chain(parts, (t for side in ids for n in (3, 4, 5) for t in totals(side[:n], self._evidence))),
+        )
+        yield "sum", _LIKELY, _times(before[:2] + after[:1], counts)
+        yield "any", _LIKELY, _with_rates(near, [f.value for f in around if f.kind == "percent"])
+        yield "difference", _LIKELY, chain(_differences(near), _differences(ends[:5]))
         if _SHARE.search(words):
-            yield (value // count for value in near for count in counts)
-            yield (sum(side[:n]) // n for side in (before, after) for n in range(2, min(len(side), 12) + 1))
+            yield "any", _LIKELY, (value // count for value in near for count in counts or self._counts)
+            yield "any", _LIKELY, (sum(s[:n]) // n for s in (before, after) for n in range(2, min(len(s), 12) + 1))
         quantities = [f.value for f in around if f.kind in ("measure", "number") and not is_small(f.value)]
-        yield (value * quantity // ONE for value in near for quantity in quantities)
+        yield "sum", _LIKELY, (value * quantity // ONE for value in near for quantity in quantities)
+        yield "sum", _LIKELY, chain(_pairs(near), _columns_above(before))
         if _is_amount(figure):
-            own = [amount.value for name in closest for amount in self._evidence.held_by(name)][:_FEW]
-            yield _times({*named, *parts, *own}, counts or self._counts)
-            yield _times(chain(near, _pairs(before[:2]), islice(accumulate(before), 2, 4)), {*counts, *self._counts})
-            yield _shifted(near, _times(near, counts))
+            own = [amount.value for name in closest for amount in self._evidence.held_by(name)]
+            counts = sorted({*counts, *self._counts})
+            yield "sum", _LIKELY, _times({*named, *parts, *own[:3], *before[:1], sum(before[:2])}, counts)
+            yield "difference", _LIKELY, _times(_differences(before[:2]), counts)
+            yield "difference", _POSSIBLE, _shifted(own[:2] if len(set(own)) <= 2 else [], near[:2])
 
-    def _wider(self) -> Iterator[list[int]]:
+    def _line_ends(self, operands: Sequence[Figure], figure: Figure) -> list[int]:
+        """The last amount of each line above, which is the line's result where it has working."""
+        pairs = zip(operands, [figure, *operands], strict=False)
+        return [one.value for one, following in pairs if self._plain.find("\n", one.end, following.start) >= 0]
+
+    def _wider(self) -> Iterator[Family]:
         """These are the same for every amount of the text. Each is built once, when those before it have failed."""
         yield from self._built
-        for results in self._unbuilt:
-            self._built.append(_family(results))
+        for family in self._unbuilt:
+            self._built.append(_built(family))
             yield self._built[-1]
 
-    def _from_the_evidence(self) -> Iterator[Iterable[int]]:
-        shown, counts, loose = self._amounts, self._counts, self._loose
+    def _from_the_evidence(self) -> Iterator[Family]:
+        shown, counts, loose, named = self._amounts, self._counts, self._loose, self._named_totals
         focus = list(dict.fromkeys([*shown, *self._said]))[:_OPERANDS]
-        named = self._named_totals
-        yield named
-        yield _times(named, counts)
-        yield _times(loose, counts)
-        yield _pairs(shown)
-        yield chain.from_iterable(_runs(shown[index:]) for index in range(len(shown)))
-        sums = self._column_sums
-        yield sums[:_FEW]
-        yield _times(focus, counts)
-        yield _pairs(focus)
-        yield (value * quantity // ONE for value in [*shown, *loose][:_FEW] for quantity in self._measures)
-        yield _with_rates(shown or self._pool[:_FEW], self._evidence.values("percent")[:_FEW] if self._rates else [])
-        yield from self._own_products()
-        held = list(dict.fromkeys(amount.value for name in self._ids for amount in self._evidence.held_by(name)))
-        in_focus = self._changes({*shown, *held[:_OPERANDS]}, {*shown, *held[:_OPERANDS]})
-        yield chain.from_iterable(in_focus)
-        yield _one_from_each(in_focus)
-        bases = list(dict.fromkeys([*focus[:4], *named, *_times(named, counts)]))
-        fees = [*loose, *_times(loose, counts)]
-        yield _shifted(bases, self._lone)
-        yield _shifted(bases, fees)
-        yield _times(_pairs(shown[:_FEW]), counts)
-        yield sums
-        yield _times(sums[:_FEW], counts)
-        yield from self._across_records()
-        yield _shifted(shown, sums[:_FEW])
-        yield _signed_sums(shown[:6])
+        small = [source for source in self._sources if 0 < len(source.amounts) <= 2 * _FEW]
+        own_columns = [column for source in small for column in source.columns if len(column) <= _FEW]
+        own_sums = list(dict.fromkeys(map(sum, own_columns)))
+        yield "sum", _LIKELY, named
+        yield "sum", _LIKELY, _times(named, counts)
+        yield "sum", _LIKELY, own_sums
+        yield "sum", _LIKELY, (total for column in own_columns for total in map(sum, pairwise(column)))
+        yield "sum", _LIKELY, chain.from_iterable([*s.products, sum(s.products)] for s in small if s.products)
+        yield "difference", _LIKELY, _differences(shown)
+        yield "difference", _LIKELY, _differences(list(dict.fromkeys([*shown[-3:], *self._said[:4]])))
+        yield "sum", _POSSIBLE, _times(loose, counts)
+        yield "sum", _LIKELY, chain.from_iterable(_running_sums(shown[index:]) for index in range(len(shown)))
         if len(pool := self._pool) <= _FEW:
             multiples = list(_times(pool, counts))
-            yield from (_pairs(pool), multiples, _subset_sums(pool), _shifted(multiples, pool))
-            yield (value * quantity // ONE for value in pool for quantity in self._measures)
-            yield (sum(column) // len(column) for source in self._sources for column in source.columns)
-        yield _pairs(list(dict.fromkeys([*shown, *held]))[:_OPERANDS])
-        yield _subset_sums(shown[:12])
-        parts = [total for column in self._columns if len(column) <= _FEW for total in _subset_sums(column)]
-        yield parts
-        yield _times(self._recurring or self._pool, counts)
+            for results in (_pairs(pool), multiples, _subset_sums(pool), _shifted(multiples, pool)):
+                yield "any", _LIKELY, results
+            yield "any", _LIKELY, (value * quantity // ONE for value in pool for quantity in self._measures)
+            yield "any", _POSSIBLE, (sum(column) // len(column) for column in own_columns)
+        yield "sum", _POSSIBLE, _times(focus, counts)
+        yield "difference", _POSSIBLE, _shifted(shown, own_sums[:_FEW])
+        yield from (("sum", _POSSIBLE, results) for results in self._across_records())
+        yield "any", _POSSIBLE, _pairs(focus)
+        yield "any", _POSSIBLE, _with_rates(shown or pool[:_FEW], self._rates)
+        held = list(dict.fromkeys(amount.value for name in self._ids for amount in self._evidence.held_by(name)))
+        in_focus = self._changes({*shown, *held[:_OPERANDS]}, {*shown, *held[:_OPERANDS]})
+        yield "difference", _POSSIBLE, chain.from_iterable(in_focus)
+        yield "any", _POSSIBLE, _one_from_each(in_focus)
+        bases = list(dict.fromkeys([*focus[:4], *named, *_times(named, counts)]))
+        yield "difference", _POSSIBLE, _shifted(bases, self._lone)
+        yield (
+            "sum",
+            _POSSIBLE,
+            (base + fee for base in bases for fee in (*loose, *_times(loose, counts)) if fee != base),
+        )
+        yield "difference", _POSSIBLE, _times(_differences(shown[:_FEW]), counts)
+        yield "sum", _POSSIBLE, map(sum, self._columns)
+        yield "sum", _POSSIBLE, _times(own_sums, counts)
+        yield "any", _POSSIBLE, _signed_sums(shown[:6])
+        parts = [total for column in own_columns for total in _subset_sums(column)]
+        yield "sum", _POSSIBLE, parts
+        yield "sum", _POSSIBLE, _subset_sums(shown[:12])
+        yield "sum", _POSSIBLE, _times(self._recurring or pool, counts)
         in_play = self._changes({*self._recurring, *focus}, {*self._recurring, *focus, *held})
-        yield _one_from_each(in_play)
-        yield _shifted(self._lone, chain(shown, parts))
-        yield _shifted(self._lone, _one_from_each(in_play))
+        yield "difference", _POSSIBLE, _one_from_each(in_play)
+        yield "difference", _POSSIBLE, _shifted(self._lone, parts)
+        yield "difference", _FAR_FETCHED, _shifted(self._lone, _one_from_each(in_play))
         to_any = self._changes({*self._recurring, *shown}, None)
-        yield chain.from_iterable(to_any)
-        yield _pairs(self._recurring)
-        yield _one_from_each(to_any)
+        yield "difference", _FAR_FETCHED if shown else _POSSIBLE, chain.from_iterable(to_any)
+        if not shown:  # Then every operand has to be guessed.
+            yield "any", _POSSIBLE, _pairs(self._recurring)
+            yield "any", _LIKELY, _one_from_each(to_any)
 
-    def _quantities(self, figure: Figure) -> Iterator[Iterable[int]]:
+    def _quantities(self, figure: Figure) -> Iterator[Family]:
         if figure.kind == "percent":
             known = [*self._pool, *self._measures]
-            yield _shares(known if len(known) <= _FEW else [])
+            yield "any", _POSSIBLE, _shares(known if len(known) <= _FEW else [])
             return
         shown = list(dict.fromkeys(f.value for f in self._shown if _is_operand(f, figure)))[-_OPERANDS:]
-        yield _pairs(shown)
-        yield _times(shown, self._counts)
+        yield "any", _LIKELY, _pairs(shown)
+        yield "any", _LIKELY, _times(shown, self._counts)
         for source in self._sources[:_FEW]:
-            known = source.values.get(figure.unit or "quantity", [])
-            if len(known) <= _FEW:
-                yield chain(_pairs(known), [sum(known)], _signed_sums(known if len(known) <= 3 else []))
+            if len(known := source.values.get(figure.unit or "quantity", [])) <= _FEW:
+                yield "any", _LIKELY, chain(_pairs(known), [sum(known)], _signed_sums(known if len(known) <= 3 else []))
         if len(known := sorted(set(self._evidence.values(figure.unit or "quantity")))) <= _FEW:
-            yield _pairs(known)
-        yield self._column_sums
-
-    def _own_products(self) -> Iterator[Iterable[int]]:
-        """A price times the quantity in the same record, and the sum of those over a list."""
-        for source in self._sources[:_FEW]:
-            if products := source.products:
-                yield chain(products, [sum(products)])
+            yield "any", _POSSIBLE, _pairs(known)
+        yield "any", _POSSIBLE, map(sum, self._columns)
 
     def _across_records(self) -> Iterator[Iterable[int]]:
         """Sums of what several look-ups have under one key, such as the totals of several orders."""
@@ -192,7 +225,7 @@ class Arithmetic:
             for amount in source.amounts[: 5 * _OPERANDS]:
                 own.setdefault(amount.label, []).append(amount.value)
             for label, values in own.items():
-                if len(values) <= 2 and not label.endswith("_"):
+                if len(values) <= 2 and not label.endswith("_") and (label or not any(map(is_small, values))):
                     by_label.setdefault(label, {})[sum(values)] = None
         yield (sum(values) for values in by_label.values())
         yield (total for values in by_label.values() for total in _subset_sums(list(values)[:_FEW]))
@@ -274,10 +307,6 @@ class Arithmetic:
         return [column for source in self._sources for column in source.columns][: 5 * _OPERANDS]
 
     @cached_property
-    def _column_sums(self) -> list[int]:
-        return list(dict.fromkeys(map(sum, self._columns)))
-
-    @cached_property
     def _counts(self) -> list[int]:
         """Those that the text gives, and those of the records that it names. Failing that, the newest in the evidence."""
         beside = [fact for name in self._ids for fact in self._evidence.beside(name)]
@@ -296,16 +325,17 @@ class Arithmetic:
         return list(dict.fromkeys([*shown, *known]))[:4]
 
     @cached_property
-    def _rates(self) -> bool:
-        return len(self._pool) <= _FEW or bool(self._evidence.facts("percent"))
+    def _rates(self) -> list[int]:
+        written = [fact.value for fact in self._evidence.facts("percent")]
+        held = (a.value for source in self._sources for a in source.amounts if may_be_percent(a.label))
+        return [*written, *(value * 100 if value < ONE else value for value in held if value < 100 * ONE)][:4]
 
 
 def _money(source: Source) -> Iterator[int]:
-    """A bare small number is far more often a count than an amount."""
-    facts = (
-        fact for fact in source.facts if fact.kind == "money" or (fact.kind == "number" and not is_small(fact.value))
-    )
-    return (fact.value for fact in facts if fact.value)
+    """A small number with no key is far more often a count than an amount."""
+    for kind, value, label in source.facts:
+        if value and (kind == "money" or (kind == "number" and (label or not is_small(value)))):
+            yield value
 
 
 def _is_amount(figure: Figure) -> bool:
@@ -333,34 +363,41 @@ def _is_rank(figure: Figure) -> bool:
     return bool(re.search(r"(?:option|step|leg|flight|^\|)[\s*]*$", figure.before[-12:].rpartition("\n")[2], re.I))
 
 
-def _family(results: Iterable[int]) -> list[int]:
-    return sorted({abs(result) for result in islice(results, _FAMILY)})
+def _built(family: Family) -> Family:
+    operation, limit, results = family
+    return operation, limit, sorted({abs(result) for result in islice(results, _FAMILY)})
 
 
-def _sparse_hit(families: Iterable[list[int]], middle: int, width: int, most: int, most_whole: int) -> int | None:
+def _sparse_hit(families: Iterable[tuple[Rivals, Iterable[int]]], middle: int, width: int) -> int | None:
     """Cut the line around `middle` into cells of `width`, and return its own cell's result if few others are filled."""
     near = _NEAR * ONE if width <= CENT else _NEAR * width
     stride = max(ONE // width, 1)
     filled: set[int] = set()
-    for family in families:
+    for limit, results in families:
+        family = cast(list[int], results)
         first, last = bisect_left(family, middle - near), bisect_right(family, middle + near)
-        if last - first > 2 * most:
+        if last - first > 2 * limit.cents:
             continue
         own = {(result - middle + width // 2) // width: result for result in family[first:last]}
         cells = filled.union(own)
-        if len(cells) <= most and sum(cell % stride == 0 for cell in cells) <= most_whole:
+        if len(cells) <= limit.cents and sum(cell % stride == 0 for cell in cells) <= limit.whole:
             if 0 in own:
                 return own[0]
             filled = cells
     return None
 
 
-def _runs(values: Sequence[int]) -> Iterator[int]:
-    """Sums of the first few values, and of every second or third one, which is a column of a table."""
-    for stride in (1, 2, 3):
-        yield from islice(accumulate(values[stride - 1 :: stride]), 1, None)
-    for stride in (2, 3):
-        yield from islice(accumulate(values[::stride]), 1, None)
+def _running_sums(values: Sequence[int]) -> Iterator[int]:
+    return islice(accumulate(values), 1, None)
+
+
+def _columns_above(values: Sequence[int]) -> Iterator[int]:
+    """Sums of every second or third value, which is a column of a table."""
+    return (total for stride in (2, 3) for start in (0, stride - 1) for total in _running_sums(values[start::stride]))
+
+
+def _differences(values: Sequence[int]) -> Iterator[int]:
+    return (first - second for first, second in combinations(values, 2))
 
 
 def _pairs(values: Sequence[int]) -> Iterator[int]:
@@ -394,7 +431,13 @@ def _signed_sums(values: Sequence[int]) -> Iterator[int]:
 
 def _shifted(bases: Sequence[int], changes: Iterable[int]) -> Iterator[int]:
     """With no base nothing is yielded, so no bound on the results would stop the walk through the changes."""
-    return (base + sign * change for change in (changes if bases else ()) for base in bases for sign in (1, -1))
+    return (
+        base + sign * change
+        for change in (changes if bases else ())
+        for base in bases
+        for sign in (1, -1)
+        if base != change
+    )
 
 
 def _one_from_each(lists: list[list[int]]) -> Iterator[int]:

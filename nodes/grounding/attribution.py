@@ -1,9 +1,9 @@
 """Find an amount that is given for one id, while the evidence has it only under another."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations, groupby, islice, product
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from retinue.nodes.grounding.figures import Figure
 from retinue.nodes.grounding.index import SAID, Amount, Evidence
@@ -11,6 +11,9 @@ from retinue.nodes.grounding.layout import words_around
 
 _HEADED_LINES = 6
 _MOST = 200
+_LABELS = re.compile(r"[\s*:(|`–—-]*(?:(?:balance|has|with|余额)[\s*:]*)?", re.IGNORECASE)
+_BALANCE = re.compile("balance|余额", re.IGNORECASE)
+_LONG_LIST = 16
 _COMPARES = re.compile(
     r"\b(?:than|vs|versus|instead|compared?|alternative|other|cheape\w+|lowest|highest|was|were|not|n't|only|enough"
     r"|from \W|between|range|while|whereas|but|cover|budget|limit|transfer\w*|mov\w+)\b|[比而但]|不是|不够|转",
@@ -23,32 +26,39 @@ class Claim(NamedTuple):
 
     ids: list[str]
     amounts: list[Figure]
-    is_plain: bool
-    """The ids stand in the amounts' own statement, and no word there compares them with something else."""
+    tie: Literal["label", "listing", "words", "doubtful"]
+    """`label`: only punctuation parts the amount from the id. `listing`: a few words at most. `doubtful`: the statement
+    compares them with something else."""
 
 
 def claims(plain: str, statements: Sequence[Sequence[Figure]], evidence: Evidence) -> Iterator[Claim]:
     """A statement with no id is about the ids of the lines above it, as far as a blank line."""
     heading: list[str] = []
+    above: list[Figure] = []
     end = 0
     for statement in statements:
-        if (
-            re.search(r"\n\s*\n|\}", plain[end : statement[0].start])
-            or plain.count("\n", end, statement[0].start) > _HEADED_LINES
-        ):
-            heading = []
-        end = statement[-1].end
+        gap, end = plain[end : statement[0].start], statement[-1].end
+        if re.search(r"\n\s*\n|\}", gap) or gap.count("\n") > _HEADED_LINES:
+            heading, above = [], []
         kept = [each for each in statement if each.kind == "money" or ids_meant([each], evidence)]
         runs = [list(run) for _, run in groupby(kept, lambda figure: figure.kind == "money")]
         ids, amounts = ids_meant(statement, evidence), [each for each in statement if each.kind == "money"]
-        is_plain = bool(ids and amounts) and not _COMPARES.search(words_around(plain, statement[0], statement[-1]))
-        if len(runs) > 2 and len(runs) % 2 == 0:  # "A is $10 and B is $20", or "$10 for A and $20 for B".
+        compares = bool(amounts and _COMPARES.search(words_around(plain, statement[0], statement[-1])))
+        if len(runs) > 1 and len(runs) % 2 == 0:  # "A is $10 and B is $20", or "$10 for A and $20 for B".
             for one, other in zip(runs[::2], runs[1::2], strict=True):
                 named, given = (other, one) if one[0].kind == "money" else (one, other)
-                yield Claim(ids_meant(named, evidence), given, is_plain and len(given) == 1)
+                link = plain[one[-1].end : other[0].start]
+                yield Claim(ids_meant(named, evidence), given, "doubtful" if compares else _tie(link))
         elif amounts:
-            yield Claim(ids or heading, amounts, is_plain)
-        heading = ids or heading
+            is_doubtful = compares or (not ids and above)  # The id's own amount may have been given already.
+            yield Claim(ids or heading, amounts, "doubtful" if is_doubtful else "words")
+        heading, above = (ids, amounts) if ids else (heading, above + amounts)
+
+
+def _tie(link: str) -> Literal["label", "listing", "words"]:
+    if _LABELS.fullmatch(link):
+        return "label"
+    return "listing" if len(re.findall(r"\b[a-z]{2,}\b|[\u3400-\u9fff]{1,2}", link)) <= 2 else "words"
 
 
 def ids_meant(figures: Sequence[Figure], evidence: Evidence) -> list[str]:
@@ -88,24 +98,33 @@ def exchanged(given: Sequence[Claim], evidence: Evidence) -> Iterator[Figure]:
                 yield from (one, other)
 
 
-def strays(claim: Claim, named: Sequence[str], evidence: Evidence) -> Iterator[Figure]:
-    """Yield the amounts of a claim that only a record like its own has. `named` are all the ids of the text."""
-    held = [amount for name in claim.ids for amount in evidence.held_by(name)]
-    own = {amount.value for amount in held}
-    for figure in claim.amounts:
-        if figure.value in own or not (places := places_of(figure.value, evidence)):
+def strays(claim: Claim, named: Collection[str], evidence: Evidence) -> Iterator[Figure]:
+    """Yield the amounts of a claim that the evidence has only under other ids. `named` are all the ids of the text.
+
+    In "refund $50 to card A" the amount is rightly an order's. So it counts as stray only where a record like the
+    claim's own has it, where it is called the id's balance, or where it is from a long list that nobody spoke of.
+    """
+    own = {amount.value for name in claim.ids for amount in evidence.held_by(name)}
+    # In "B is $20, down from $10" only the first amount is B's.
+    for figure in claim.amounts if claim.tie != "doubtful" and own else ():
+        if figure.value in own:
+            return
+        places = places_of(figure.value, evidence)
+        if not places or not all(amount.owners for amount in places):
             continue
-        owners = {owner for amount in places for owner in amount.owners}
-        if not all(amount.owners for amount in places) or not (claim.is_plain or owners.intersection(named)):
-            continue
-        if any(is_rival(amount, claim.ids, evidence) for amount in places) and (
-            claim.is_plain and not any(each.value in own for each in claim.amounts if _shares_label(each, held, places))
-        ):
-            yield figure
+        is_named = any(not amount.owners.isdisjoint(named) for amount in places)
+        if any(is_rival(amount, claim.ids, evidence) for amount in places):
+            if is_named or claim.tie != "words":
+                yield figure
+        elif claim.tie == "label" and not is_named:
+            is_balance = _BALANCE.search(figure.before[-14:] + figure.after[:10])
+            if is_balance or _is_only_listed(figure.value, evidence):
+                yield figure
 
 
-def _shares_label(figure: Figure, held: Sequence[Amount], places: Sequence[Amount]) -> bool:
-    return any(own.value == figure.value and own.label == other.label for own in held for other in places)
+def _is_only_listed(value: int, evidence: Evidence) -> bool:
+    holders = (source for source in evidence.sources if any(amount.value == value for amount in source.amounts))
+    return all(len(source.amounts) > _LONG_LIST and not source.amounts[0].label.endswith("_") for source in holders)
 
 
 def places_of(value: int, evidence: Evidence) -> list[Amount]:

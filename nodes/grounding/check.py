@@ -134,7 +134,7 @@ class Check:
         evidence = self._evidence
         named = attribution.ids_meant(self._figures[: 5 * _SEARCHED], evidence)
         if self._exact:
-            claims = [attribution.Claim(named, [each for each in self._needy if each.kind == "money"], True)]
+            claims = [attribution.Claim(named, [each for each in self._needy if each.kind == "money"], "listing")]
             doubted = [f for f in attribution.strays(claims[0], named, evidence) if not self._was_said(f)]
         else:
             claims = list(attribution.claims(self._plain, self._statements[:_SEARCHED], evidence))

@@ -10,10 +10,12 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from retinue.nodes.grounding.codes import read_capitals, typed_codes
-from retinue.nodes.grounding.figures import CENT, ONE, Figure, meaning_of, plain_text, read_figures
+from retinue.nodes.grounding.figures import CENT, ONE, SMALL_COUNT, Figure, meaning_of, plain_text, read_figures
 from retinue.nodes.grounding.layout import by_statement
 from retinue.nodes.grounding.vocabulary import NEXT_DAY, Role, words_of
 
+_COUNTED = re.compile(r" (?!(?:and|or|for|to|is|was|per|each|in|on|as|off|more|less|extra|back|pounds)\b)[a-z]", re.I)
+"""What follows the 2 of "2 free bags", which is then no amount."""
 _DEPTH = 12
 _REPEATS = 12
 """Two items can cost the same, and both count towards a total. More repeats than this say nothing new."""
@@ -57,6 +59,8 @@ def facts_of(figure: Figure, label: str = "") -> Iterator[Fact]:
         yield from (Fact(figure.kind, name=name) for name in figure.names)
         if figure.kind == "date" and figure.spelled.count("/") == 1 and len(figure.spelled) < 6:
             yield from (Fact("measure", int(part) * ONE) for part in figure.spelled.split("/"))
+    elif figure.kind == "number" and figure.value <= SMALL_COUNT and _COUNTED.match(figure.after):
+        yield Fact("measure", figure.value)
     elif figure.kind != "numbering":
         name = {"measure": figure.unit, "percent": ""}.get(figure.kind, label)
         # With no sign and no key, 15.25 is only taken for money.
@@ -82,6 +86,8 @@ def _from_text(text: str, key: str, depth: int) -> Record:
         and not isinstance(text, _Number)
     ):
         role = "id"  # A tool puts a long number in quotes when it is no quantity.
+    elif text.isdigit() and len(text) < 3 and role == "unknown" and key and not isinstance(text, _Number):
+        role = "count"  # As in `"size": "9"`.
     read = _short_sentences if len(text) < 200 else _sentences
     sentences = read(text, role, unit, _label(key), isinstance(text, _Number))
     facts = [fact for sentence in sentences for fact in sentence]

@@ -22,6 +22,8 @@ _SIGN = re.compile(
     re.IGNORECASE,
 )
 _SYMBOLS = {"equals": "=", "plus": "+", "minus": "-", "times": "*", "over": "/", "open": "(", "close": ")", "stop": "|"}
+_NO_SIGNS = re.compile(r"\*\*|\([^()]*[^\W\d][^()]*\)|(?<=\w)-(?=\w)|(?<=\d) ?\+ ?(?=[A-Z]+\d)")
+"""Bold marks, a remark in brackets, a hyphen, and the plus between two ids."""
 _IS = re.compile(
     r"[\s,，*]*(?:(?:each|per \w+|/\w+|which|that|nights?|days?) )?"
     r"(?:is|are|makes?|gives?|comes? to|totals?|ergibt|ergeben|sind|ist|macht|一?共计?|合计|是|为|得)"
@@ -30,6 +32,7 @@ _IS = re.compile(
 )
 _IS_AFTER_BRACKET = re.compile(rf"(?<=\)){_IS.pattern}$", re.IGNORECASE)
 _TOTAL_OF = re.compile(r"\b(?:(?P<mean>average|mean)|sum|total) of $", re.IGNORECASE)
+_OF = re.compile(r" (?:\w+ )?(?:of|on|von) (?:the |your )?")
 _AND = re.compile(r",? (?:and )?")
 _NOT_THE_WHOLE = re.compile(r"incl|extra|addition|after|before|was|plus|per\b|each|/[a-z]|含", re.IGNORECASE)
 
@@ -69,14 +72,12 @@ def _tokens(plain: str, numbers: Sequence[Figure]) -> Iterator[Token]:
     for left, right in zip(numbers, [*numbers[1:], None], strict=True):
         yield left
         gap = plain[left.end : right.start if right else left.end + 60].partition("\n")[0]
-        gap = re.sub(r"\*\*|\([^()]*[^\W\d][^()]*\)|(?<=\w)-(?=\w)", " ", gap)
+        gap = _NO_SIGNS.sub(" ", gap if len(gap) < 200 else f"{gap[:60]}|{gap[-60:]}")
         if right is None:
             yield from _signs(re.split(r"[.;!?](?:\s|$)", gap)[0])
         elif left.spelled[-1] in "xX" and left.kind == "measure":
             yield from ["*", *_signs(gap)]
-        elif (left.kind == "percent" and re.fullmatch(r" (?:\w+ )?(?:of|on|von) (?:the |your )?", gap)) or (
-            right.kind == "percent" and gap.strip() == "的"
-        ):
+        elif (left.kind == "percent" and _OF.fullmatch(gap)) or (right.kind == "percent" and gap.strip() == "的"):
             yield "*"
         elif left.kind != "money" and right.kind == "money" and re.fullmatch(r"[a-zä ]{0,20} (?:at|@|à|zu je) ", gap):
             yield "@"
@@ -88,7 +89,10 @@ def _tokens(plain: str, numbers: Sequence[Figure]) -> Iterator[Token]:
 
 def _signs(gap: str) -> list[str]:
     signs = [_SYMBOLS[match.lastgroup or ""] for match in _SIGN.finditer(gap)]
-    return [*signs, "?"] if len(gap.split()) > 7 or (":" in gap and "-" in signs) else signs
+    if "|" in signs or not signs:
+        return signs
+    is_unsure = len(gap.split()) > 7 or (":" in gap and "-" in signs)
+    return [*signs, "?"] if is_unsure and signs[-1] != "=" else signs
 
 
 def _in_tokens(tokens: list[Token], before: Figure | None = None) -> Iterator[Working]:

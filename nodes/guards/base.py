@@ -68,6 +68,8 @@ class Verdict:
     """What takes the place of the checked text, for `retry` and `truncate`."""
     warning: str = ""
     """Of a `doubt`: what is shown to whoever approves the call. Where nobody does, a `doubt` is a `retry`."""
+    passed: str = ""
+    """Of a grounding guard's `retry`: the answer's other figures, which stay evidence for its repair and after."""
 
     @classmethod
     def allow(cls) -> Self:

@@ -33,7 +33,7 @@ class GroundedAnswer(ReadsFigures):
         if not figures or (context.draft not in (None, answer) and not _faults(context.draft or answer, context)[1]):
             return None
         reason = repair_request(check, figures, is_call=False)
-        return Verdict.retry(reason, otherwise=phrases.UNSUPPORTED.say(context.caller.language))
+        return Verdict("retry", reason, phrases.UNSUPPORTED.say(context.caller.language), passed=check.as_evidence())
 
 
 def needs_evidence(mode: Grounding, messages: Sequence[AnyMessage]) -> bool:

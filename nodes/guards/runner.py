@@ -182,6 +182,8 @@ class GuardRunner:
                 weigh = partial(guards_words, words, judged, context.evidence)
                 found = weigh() if is_quick(judged) else await self._aside(weigh)
                 ruling.evidence = merge_evidence(ruling.evidence, [found])
+            elif isinstance(response, Verdict) and response.passed:
+                ruling.evidence = merge_evidence(ruling.evidence, [response.passed])
             if isinstance(response, Verdict) and response.decision == "doubt":
                 ruling.doubt, note = (guard, response), ""
             elif isinstance(response, Verdict) and response.decision in ("deny", "retry"):

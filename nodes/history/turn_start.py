@@ -11,6 +11,7 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
+from retinue.nodes.history.evidence import given_in
 from retinue.nodes.history.foreign_results import without_foreign_results
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
 from retinue.nodes.history.staff_messages import untold
@@ -63,7 +64,7 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
     trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
-    given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
+    given = await given_in(context, [message for message in messages if isinstance(message, trusted)])
     given += [figures_only(message.text) for message in from_staff]
     earlier = bounded(context.evidence, limits.history_tokens)
     context.evidence = merge_evidence(earlier, patched.evidence, given, [figures_only(context.user or "")])

@@ -13,6 +13,7 @@ from retinue.nodes.chat.bound_model import BoundModel
 from retinue.nodes.chat.errors import UnparsedCallError, explained
 from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
+from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
 from retinue.nodes.runtime.hung_calls import NotStartedError
@@ -66,6 +67,7 @@ async def request(
             return await send(messages)
         except ContextOverflowError:
             context.record_limit("overflow", "The request was too long for the model. Trimmed, and sent once more.")
+            progress["overflowed_at"] = tokens_in(messages)
             return await send(this_turn_shortened(messages))
         except UnparsedCallError as error:
             context.record_limit("arguments", f"{error} Sent once more.")

@@ -9,6 +9,7 @@ from retinue.nodes.agents.agent import Agent, CalledAgent, Pipeline
 from retinue.nodes.calls.outcomes import result_in, shortened
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.window import window
+from retinue.nodes.history.window_size import window_size
 from retinue.nodes.state import Call, Outcome, SubAgentState
 
 Memory = Mapping[str, list[AnyMessage]]
@@ -52,4 +53,4 @@ def save(caller: Agent, agent: CalledAgent, before: Memory, end: SubAgentState) 
 def remember(agent: CalledAgent, messages: list[AnyMessage], outcome: Outcome) -> list[AnyMessage]:
     """A call's messages, closed by its result, within `history_tokens`."""
     closing = AIMessage(shortened(outcome, agent.limits.max_result_chars)["content"])
-    return window([*messages, closing], agent.limits.history_tokens, turns_kept=1)
+    return window([*messages, closing], window_size(agent), turns_kept=1)

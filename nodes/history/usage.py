@@ -8,7 +8,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import RunContext
-from retinue.nodes.history.window import tokens_in
+from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.state import Progress
 from retinue.nodes.text.language import estimate_tokens
 from retinue.nodes.text.plain_json import dumps

@@ -5,19 +5,10 @@ from collections.abc import Sequence
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemMessage, ToolMessage
 
 from retinue.nodes.guards.truncation import shrink_value
+from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.spec.result import read_result
-from retinue.nodes.text.language import estimate_tokens
-from retinue.nodes.text.plain_json import dumps
 
-TOKENS_PER_MESSAGE = 4
 RESULT_CHARS_AFTER_OVERFLOW = 1_000
-
-
-def tokens_in(messages: Sequence[AnyMessage]) -> int:
-    calls = [call for message in messages if isinstance(message, AIMessage) for call in message.tool_calls]
-    written = [message.content if isinstance(message.content, str) else message.text for message in messages]
-    written += [call["name"] + dumps(call["args"]) for call in calls]
-    return estimate_tokens("".join(written)) + TOKENS_PER_MESSAGE * len(written)
 
 
 def split_turns(messages: Sequence[AnyMessage]) -> list[list[AnyMessage]]:

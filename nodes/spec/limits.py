@@ -23,8 +23,10 @@ class Limits(BaseModel):
     """Tokens in and out, over one turn's whole tree."""
     max_result_chars: int = Field(default=8_000, ge=100)
     """The longest result that a model is shown."""
-    history_tokens: int | None = Field(default=4_000, ge=1)
-    """The window of messages in graph state, and each sub-agent's memory. `None` keeps everything."""
+    history_tokens: int | None = Field(default=16_000, ge=1)
+    """The window of messages in graph state, and each sub-agent's memory. `None` keeps everything.
+
+    It is less where the model's profile gives a context that has no room for it."""
     max_calls_per_round: int = Field(default=64, ge=1)
     """Tool calls in one model reply."""
     max_message_chars: int = Field(default=100_000, ge=1)

@@ -4,7 +4,7 @@ import pytest
 from langchain_core.messages import HumanMessage, SystemMessage
 
 from retinue import Limits, Result, transcript
-from retinue.nodes.history.window import tokens_in
+from retinue.nodes.history.tokens import tokens_in
 from retinue.testing import ScriptedModel
 from tests.kit.stores import agent, desk, heard, look_up, obey, said
 from tests.kit.till import till

@@ -1,8 +1,8 @@
-"""Retinue through its public interface, with the default limits and every guard."""
+"""Retinue through its public interface, with every guard and the window that the tuned peers have."""
 
 from benchmarks.peers import shop
 from benchmarks.peers.contenders.graph_desk import chat_model, desk_for
-from retinue import Result, SubAgent, action, open_checkpointer, supervisor
+from retinue import Limits, Result, SubAgent, action, open_checkpointer, supervisor
 
 
 def sub_agent(specialist: shop.Specialist) -> SubAgent:
@@ -17,4 +17,6 @@ def sub_agent(specialist: shop.Specialist) -> SubAgent:
 async def open_desk(job, stack):
     store = stack.enter_context(open_checkpointer(job.postgres or job.sqlite))
     team = [sub_agent(specialist) for specialist in job.team]
-    return desk_for(supervisor(team, model=chat_model(job), instructions=shop.SUPERVISOR, checkpointer=store), job)
+    limits = Limits(history_tokens=shop.WINDOW_TOKENS)
+    graph = supervisor(team, model=chat_model(job), instructions=shop.SUPERVISOR, limits=limits, checkpointer=store)
+    return desk_for(graph, job)

@@ -23,6 +23,7 @@ from retinue.checkpoints.run import LockedThread, Run, check_owner, prepare_run,
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.stored_reply import stored_reply_graph
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.listener import LISTENER, listener_for
 from retinue.nodes.context import user_of
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, as_subclass, effective_config, is_inside_node
 from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
@@ -169,6 +170,8 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             config = with_configurable(config, user_id=context["user_id"])
         whole = effective_config(self.config, config)
         configured = whole["configurable"]
+        if (listener := listener_for(self.builder.agent, whole, options.get("stream_mode"))) or LISTENER in configured:
+            config = with_configurable(config, **{LISTENER: listener})
         if is_inside_node(whole):
             return Run(input, config, options)
         saver = None if self.checkpointer is False else configured.get(CHECKPOINTER_KEY, self.checkpointer)

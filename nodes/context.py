@@ -13,6 +13,7 @@ from typing import Any, Generic, ParamSpec, TypeVar
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from retinue.nodes.agents.agent import Agent, ModelAgent
+from retinue.nodes.agents.listener import listener_of
 from retinue.nodes.guards.base import GuardContext
 from retinue.nodes.guards.runner import GuardRunner
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, graph_node
@@ -22,6 +23,7 @@ from retinue.nodes.runtime.stream_events import progress_of, writer_of
 from retinue.nodes.runtime.write_buffer import write_buffer_of
 from retinue.nodes.spec.caller import Caller, Notes
 from retinue.nodes.state import Turn
+from retinue.nodes.text.language import Language
 from retinue.nodes.text.plain_json import digest, encodable
 
 logger = logging.getLogger("retinue")
@@ -51,6 +53,8 @@ class RunContext(Generic[AgentKind]):
         """The transcript, the thread's notes and the cache. They are stored beside the checkpoints."""
         self.notes: dict[str, Any] = {}
         """Notes to set at the next `flush`. `None` removes one."""
+        self.listener = listener_of(config, agent)
+        """Set where the `custom` stream is read, and this agent's answer would be the reply."""
         self._events: list[Event] = []
         self._arguments = state.get("arguments", {})
         self._buffer = write_buffer_of(configured.get(CHECKPOINTER_KEY), self.thread)
@@ -58,7 +62,8 @@ class RunContext(Generic[AgentKind]):
     @property
     def caller(self) -> Caller:
         notes = Notes(self.records, self.thread, self.agent.tree.application)
-        return Caller(self.user, self.thread, self.turn["language"], notes, self._arguments)
+        language: Language = "zh" if self.turn["language"] == "zh" else "en"  # Tools are written for these two.
+        return Caller(self.user, self.thread, language, notes, self._arguments)
 
     @property
     def keeps_thread(self) -> bool:
@@ -81,8 +86,15 @@ class RunContext(Generic[AgentKind]):
         key = key or digest(self.step_id, kind, message, fields["call"])
         event = Event(kind, message=encodable(message), key=key, **fields)
         self._events.append(event)
+        if kind == "reply":
+            self.show(event.message)
         if progress := progress_of(event):
             writer_of(self.config)(progress)
+
+    def show(self, text: str) -> None:
+        """Make the stream's deltas add up to this text, taking back any that do not belong to it."""
+        if self.listener:
+            self.listener.shown.become(text, writer_of(self.config))
 
     def record_limit(self, limit: str, message: str, **fields: Any) -> None:
         """The engine itself stepped in, as for a deadline or a budget. The transcript lists that with the guards."""

@@ -20,6 +20,7 @@ from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import ModelError, StoreError
 from retinue.nodes.state import Progress
+from retinue.nodes.streaming.draft import streamed_answer
 from retinue.nodes.text import phrases
 
 WARM_UP_SECONDS = 86_400
@@ -37,11 +38,14 @@ async def ask_model(
 ) -> AIMessage:
     """The model's next message, which holds either calls or an answer. What it used up is added to `progress`."""
     agent = context.agent
-    reply = await request(context, progress, agent.bound_model(context.turn), [agent.prompt], messages, correction)
+    model = agent.bound_model(context.turn)
+    reply = await request(context, progress, model, [agent.prompt], messages, correction, may_stream=True)
     if reply.refused:
         raise _limit(context, "refusal", phrases.MODEL_REFUSED)
     if reply.message.tool_calls and progress["rounds"] >= agent.limits.max_tool_rounds:
         raise _limit(context, "loop", agent.loop_explanation)
+    if reply.message.tool_calls:
+        context.show("")  # Words that come with a call are no part of the reply.
     progress["unreadable"] = reply.unreadable
     progress["cut_off"] = reply.cut_off and not reply.message.tool_calls
     return reply.message
@@ -54,11 +58,13 @@ async def request(
     prompt: Sequence[AnyMessage],
     messages: Sequence[AnyMessage],
     correction: Sequence[AnyMessage] = (),
+    *,
+    may_stream: bool = False,
 ) -> Reply:
     """Send one request, and send it once more if it was too long or the provider lost the model's call."""
 
     async def send(history: Sequence[AnyMessage]) -> Reply:
-        return await _send(context, progress, model, [*prompt, *history, *correction], messages)
+        return await _send(context, progress, model, [*prompt, *history, *correction], messages, may_stream)
 
     try:
         if model.warm_up:  # In a daemon thread, or a download would keep the process alive after Ctrl-C.
@@ -93,6 +99,7 @@ async def _send(
     model: BoundModel,
     sent: list[AnyMessage],
     history: Sequence[AnyMessage],
+    may_stream: bool,
 ) -> Reply:
     """`history` is all of the agent's messages, sent or not. The reply's call ids must differ from theirs."""
     await context.commit()  # Before the clock starts, so that a slow disk does not count as the model's time.
@@ -102,7 +109,10 @@ async def _send(
         if (seconds_left := context.agent.seconds_left(progress)) <= 0:
             raise DeadlineError
         started = time.perf_counter()
-        raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
+        if may_stream and context.listener:
+            raw = await streamed_answer(context, context.listener, model, sent, history, seconds_left)
+        else:
+            raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
         seconds = time.perf_counter() - started
         reply = clean_reply(raw, history)
         record_model_call(context, progress, raw, sent, model.tools, seconds, reply.message)

@@ -25,6 +25,8 @@ class Turn(TypedDict):
     """The id of the last user message that the turn has taken in."""
     window_moved: bool
     """Older turns have been dropped from `messages`, so the supervisor needs `recall`."""
+    spoken: NotRequired[str]
+    """The code of the language that the user writes in, once known. `language` is the one that code answers in."""
     number: NotRequired[int]
     """Counts up in a stored thread, and so goes back when an earlier checkpoint is replayed."""
 
@@ -99,6 +101,8 @@ class Progress(TypedDict):
     """Its model's answer stopped at the provider's token limit."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
+    overflowed_at: NotRequired[int]
+    """The tokens of history in a request that was too long for the model."""
 
 
 def new_progress() -> Progress:
@@ -151,6 +155,8 @@ class Job(TypedDict):
     seconds_left: float
     arguments: NotRequired[dict[str, Any]]
     """For a plain tool: those of the sub-agent that calls it."""
+    is_relayed: NotRequired[bool]
+    """It is `final` and alone in its round, so its answer is meant to be its caller's whole answer."""
     memory: NotRequired[dict[str, list[AnyMessage]]]
     evidence: NotRequired[list[str]]
 

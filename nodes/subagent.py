@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.errors import GraphBubbleUp
 from langgraph.types import Command
 
 from retinue.nodes.agents.agent import Agent, ModelSubAgent
+from retinue.nodes.agents.listener import LISTENER, Relay
 from retinue.nodes.calls import cache
 from retinue.nodes.calls.arguments import request_message
-from retinue.nodes.calls.outcomes import answer, fault, finish_call, refuse_call, result_in, returned
+from retinue.nodes.calls.outcomes import answer, call_request, fault, finish_call, refuse_call, result_in, returned
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.history import memory, partial_results
@@ -62,7 +63,7 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
     context.buffer_subgraph()
     # A sub-agent that has sub-agents takes no slot. It would hold it while they wait for one, and could deadlock.
     async with nullcontext() if child.children else context.slot("agents"):
-        end: SubAgentState = await context.runner.invoke(subgraph, start, subgraph_config(context.config))
+        end: SubAgentState = await context.runner.invoke(subgraph, start, _config_below(context, job))
     if "outcome" not in end:  # It was waiting in a sub-agent of its own that is gone.
         return {"calls": {call["id"]: refuse_call(context, call, outdated)}}
 
@@ -73,6 +74,16 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
         await cache.keep_success(context, entry, outcome, shown=done["outcome"])
     kept = memory.save(context.agent, child, job["memory"], end)
     return {"calls": {call["id"]: done}} | ({"memory": kept} if kept else {})
+
+
+def _config_below(context: RunContext[Agent], job: Job) -> RunnableConfig:
+    """Only a sub-agent whose answer alone will be the reply may send it as it is written."""
+    if not context.listener:
+        return subgraph_config(context.config)
+    relay = Relay(context.agent, call_request(context, job["call"]), job["call"]["key"].rpartition("/")[0])
+    return subgraph_config(
+        context.config, **{LISTENER: context.listener.through(relay) if "is_relayed" in job else None}
+    )
 
 
 async def model(context: Context, state: SubAgentState) -> Command[str]:

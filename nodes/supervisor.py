@@ -13,6 +13,7 @@ from retinue.nodes.grounding.check import figures_only, ungrounded
 from retinue.nodes.guards.grounding import needs_evidence
 from retinue.nodes.history import partial_results
 from retinue.nodes.history.notices import in_place_of_reply, with_notices
+from retinue.nodes.history.reply_language import is_foreign, subagents_words_instead
 from retinue.nodes.history.turn_start import is_mid_turn, start_turn
 from retinue.nodes.model import LimitError, ask_model
 from retinue.nodes.runtime.compat import unstreamed
@@ -20,6 +21,7 @@ from retinue.nodes.runtime.runners import DeadlineError
 from retinue.nodes.spec.errors import ModelError
 from retinue.nodes.state import Call, State
 from retinue.nodes.text import phrases
+from retinue.nodes.text.translations import translated
 from retinue.nodes.tools import Update, dispatch, relayable
 
 Context = RunContext[Supervisor]
@@ -45,6 +47,7 @@ async def supervisor(context: Context, state: State) -> Command[str]:
             return await _reply_with_results(context, update, messages, str(error))
         except (ModelError, DeadlineError) as error:
             if not partial_results.answers(messages):
+                context.show("")
                 raise _as_model_error(context, error) from None
             # The user is told what the sub-agents did, even when the model cannot put it into words.
             failure = phrases.MODEL_FAILED.say(context.turn["language"], name=context.agent.name)
@@ -55,6 +58,10 @@ async def supervisor(context: Context, state: State) -> Command[str]:
                 message = with_text(message, await context.guards.on_preamble(draft, messages, context.agent.guards))
             return Command(update=update | {"messages": [*update["messages"], message]}, goto="tools")
 
+        words = subagents_words_instead(draft, context.agent, context.turn, messages)
+        if words and all(words != rejected.text for rejected in correction):
+            context.record_limit("language", "The model answered in another language than the user's.")
+            return await _relay(context, update, messages, [], words)
         ruling = await context.guards.on_answer(draft, "model", messages, update["progress"])
         if ruling.decision == "deny":
             return await _reply_with_results(
@@ -74,7 +81,9 @@ async def tools(context: Context, state: State) -> Command[str]:
 async def _after_round(context: Context, state: State, calls: Sequence[Call], update: Update) -> Command[str]:
     messages = [*state["messages"], *update["messages"]]
     if results := relayable(calls):
-        return await _relay(context, update, messages, calls, "\n\n".join(result.message for result in results))
+        if not any(is_foreign(result.message, context.turn, messages) for result in results):
+            return await _relay(context, update, messages, calls, "\n\n".join(result.message for result in results))
+        context.record_limit("language", "Not relayed: the answer is in another language than the user's.")
     if any(call["outcome"].get("repair_failed") for call in calls):
         return await _reply_with_results(context, update, messages, phrases.UNCONFIRMED.say(context.turn["language"]))
     if (ruling := await context.guards.after_round(messages)).decision == "deny":
@@ -93,7 +102,7 @@ async def _relay(
         return await _reply(context, update, _by_code(await in_place_of_reply(context, ruling)), grounded=False)
     # Results that plain tools wrote are evidence themselves, so their figures need no check.
     from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
-    grounded = from_tools or not ungrounded(draft, context.evidence)
+    grounded = (bool(calls) and from_tools) or not ungrounded(draft, context.evidence)
     return await _reply(context, update, AIMessage(ruling.text), grounded=grounded)
 
 
@@ -110,6 +119,7 @@ async def _reply_with_results(
 
 
 async def _reply_in_code(context: Context, update: Update, messages: list[AnyMessage], text: str) -> Command[str]:
+    text = translated(text, context.turn["language"])  # A guard words its reason in English or Chinese.
     ruling = await context.guards.on_answer(text, "retinue", messages, update["progress"])
     text = ruling.text if ruling.decision == "allow" else await in_place_of_reply(context, ruling)
     return await _reply(context, update, _by_code(text), grounded=False)

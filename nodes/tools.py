@@ -11,7 +11,7 @@ from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.types import Command, Send
 
 from retinue.nodes import gate
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.calls import handover
 from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
 from retinue.nodes.context import RunContext
@@ -109,6 +109,10 @@ def _sends(context: RunContext[Agent], state: State, calls: list[Call]) -> list[
         job["arguments"] = dict(context.caller.arguments)
         if child:
             job["memory"] = child.own_memory(state["memory"])
+        if call["final"] and len(calls) == 1 and isinstance(context.agent, ModelAgent):
+            job["is_relayed"] = True
+            if context.listener:
+                context.listener.windows[context.inside] = state["messages"]
         sends.append(Send(call["name"] if child else "run_tool", job))
     return sends
 

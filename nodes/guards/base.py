@@ -107,6 +107,9 @@ class Guard:
     inline = False
     """Set it where the hooks are quick and wait for nothing. They then run with no thread or deadline of their own."""
 
+    by_sentence = False
+    """Set it where the hooks can judge an answer's first sentences without the rest. A stream sends those early."""
+
     @property
     def name(self) -> str:
         """What the transcript calls it. Guards of one name share one repair."""

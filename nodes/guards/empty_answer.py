@@ -33,6 +33,7 @@ _MARKUP = re.compile(r"^\s*</?tool_(?:call|response)>", re.MULTILINE)
 class EmptyAnswer(Guard):
     name = "answer"
     inline = True
+    by_sentence = True
 
     def __init__(self, min_length: int) -> None:
         self._min_length = min_length

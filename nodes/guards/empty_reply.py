@@ -8,6 +8,7 @@ from retinue.nodes.text import phrases
 class EmptyReply(Guard):
     name = "answer"
     inline = True
+    by_sentence = True
 
     def on_answer(self, text: str, context: GuardContext) -> Verdict | None:
         if context.written_by == "model" and (not text.strip() or is_markup(text)):

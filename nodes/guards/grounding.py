@@ -18,6 +18,7 @@ __all__ = ["GroundedAnswer", "figures_only", "needs_evidence", "ungrounded", "un
 class GroundedAnswer(Guard):
     name = "grounding"
     inline = True
+    by_sentence = True
 
     def __init__(self, mode: Grounding) -> None:
         self._mode = mode

@@ -13,6 +13,7 @@ class OutputSchema(Guard):
 
     def __init__(self, output: type[BaseModel] | None) -> None:
         self._output = output
+        self.by_sentence = output is None
 
     def on_answer(self, text: str, context: GuardContext) -> Result | Verdict | None:
         try:

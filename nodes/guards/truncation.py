@@ -21,6 +21,7 @@ _CUT_FIGURE = re.compile(r"[#$A-Za-z_-]{0,32}\d[\w.,:/-]{0,32}$", re.ASCII)
 class Truncation(Guard):
     name = "truncation"
     inline = True
+    by_sentence = True
 
     limit: int
     by_tool: Mapping[str, int]

@@ -13,8 +13,10 @@ from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.history.foreign_results import without_foreign_results
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
+from retinue.nodes.history.reply_language import with_spoken_language
 from retinue.nodes.history.staff_messages import untold
 from retinue.nodes.history.window import window
+from retinue.nodes.history.window_size import window_size
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.state import State, Turn, new_progress
 from retinue.nodes.text import phrases
@@ -46,6 +48,7 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         raise InputError('There is no user message. Pass {"messages": [{"role": "user", "content": "…"}]}.')
     language = language_of(said[-1].text[: limits.max_message_chars], last["language"] if last else "en")
     context.turn = Turn(id=context.step_id, language=language, last_heard=said[-1].id or "", window_moved=False)
+    context.turn = with_spoken_language(context.turn, context.agent, said[-1].text, last)
     if context.keeps_thread:
         context.turn["number"] = (last.get("number", 0) if last else 0) + 1
 
@@ -58,7 +61,7 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
     if from_staff := await untold(context, state["messages"]):
         place = next((index for index, message in enumerate(whole) if message.id in heard), len(whole))
         whole[place:place] = from_staff
-    messages = window(whole, limits.history_tokens, turns_kept=max(len(heard), 1) + 1)
+    messages = window(whole, window_size(context.agent, state.get("progress")), turns_kept=max(len(heard), 1) + 1)
     context.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.

@@ -91,6 +91,20 @@ def is_natively_async(runnable: BaseChatModel | BaseTool) -> bool:
     return type(runnable)._agenerate is not BaseChatModel._agenerate
 
 
+class TokenHandler(BaseCallbackHandler):
+    """A callback that makes `invoke` stream a chat model's tokens to it, where the model can stream.
+
+    LangChain knows one by these two methods, of its private `_StreamingCallbackHandler`. The public `stream=True` is
+    passed on to models that cannot stream, and `stream()` skips the cache and whatever a model adds to `invoke`.
+    """
+
+    def tap_output_iter(self, run_id: Any, output: Any) -> Any:
+        return output
+
+    def tap_output_aiter(self, run_id: Any, output: Any) -> Any:
+        return output
+
+
 def private_attributes(model: BaseModel) -> dict[str, Any]:
     """What `model_construct` needs, beside the fields, to build a subclass's copy of a chat model."""
     return dict(model.__pydantic_private__ or {})

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from retinue.nodes.text.language import Language
+from retinue.nodes.text.translations import translated
 
 
 class Phrase(NamedTuple):
@@ -10,7 +11,7 @@ class Phrase(NamedTuple):
     zh: str
 
     def say(self, language: Language, **values: object) -> str:
-        return (self.zh if language == "zh" else self.en).format(**values)
+        return (self.zh if language == "zh" else translated(self.en, language)).format(**values)
 
 
 TIMED_OUT = Phrase("{name} timed out before it had an answer.", "{name} 处理超时，没有得到结果。")

@@ -78,7 +78,8 @@ class LoopbackEndpoint:
         if fault:
             self.faults.append(fault)
             return {"status": 400, "body": {"error": {"message": fault}}}
-        return self.script.pop(0) if self.script else self.answer(request)
+        reply = self.script.pop(0) if self.script else self.answer(request)
+        return streamed(reply) if request.get("stream") else reply
 
     def _handler(endpoint):
         class Handler(BaseHTTPRequestHandler):

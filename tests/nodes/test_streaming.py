@@ -39,6 +39,7 @@ def test_progress_comes_once_from_every_level_and_ends_with_the_reply(streamed, 
         ("tool", "price"),
         ("finished", "prices"),
         ("finished", "sales"),
+        ("delta", "It is $12.50."),
         ("reply", "It is $12.50."),
     ]
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from rich.console import Console
 
+from retinue.checkpoints.run import with_configurable
 from retinue.cli import approval_prompt
 from retinue.cli.conversation import Answer, Conversation
 from retinue.cli.output import print_stderr, print_stdout
@@ -33,6 +34,7 @@ class ChatLoop:
         self._language: Language = "en"
         self._awaiting_approval = False
         self._editor = LineEditor(read_settings().retinue_home.expanduser() / "history") if sys.stdin.isatty() else None
+        self._is_at_terminal = self._editor is not None and sys.stdout.isatty()
         self._runner = TurnRunner(ignore_between_turns=self._editor is not None)
         conversation.run_graph = self._run_graph
 
@@ -82,9 +84,9 @@ class ChatLoop:
 
     async def _stream(self, graph_input: Any, progress: ProgressDisplay) -> bool:
         graph, ran = self._conversation.graph, False
-        async for mode, chunk in graph.astream(
-            graph_input, self._conversation.config, stream_mode=["custom", "updates"]
-        ):
+        # What was written to a pipe cannot be taken back, so it gets each reply whole.
+        config = with_configurable(self._conversation.config, deltas=self._is_at_terminal)
+        async for mode, chunk in graph.astream(graph_input, config, stream_mode=["custom", "updates"]):
             ran |= mode == "updates"
             if mode == "custom":
                 progress.update(chunk)
@@ -92,7 +94,7 @@ class ChatLoop:
 
     def _print_answer(self, answer: Answer) -> None:
         self._language, self._awaiting_approval = self._conversation.language(), bool(answer.pending)
-        if not (self._editor and sys.stdout.isatty()):
+        if not self._is_at_terminal:
             print_stdout(answer.reply)
             return
         console = Console()

@@ -14,12 +14,14 @@ from retinue.nodes.chat.errors import UnparsedCallError, explained
 from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
 from retinue.nodes.history.system_prompt import with_system_prompt
+from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
 from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import ModelError, StoreError
 from retinue.nodes.state import Progress
+from retinue.nodes.streaming.draft import streamed_answer
 from retinue.nodes.text import phrases
 
 WARM_UP_SECONDS = 86_400
@@ -38,11 +40,14 @@ async def ask_model(
     """The model's next message, which holds either calls or an answer. What it used up is added to `progress`."""
     agent = context.agent
     prompt, messages = await with_system_prompt(context, progress, messages)
-    reply = await request(context, progress, agent.bound_model(context.turn), [prompt], messages, correction)
+    model = agent.bound_model(context.turn)
+    reply = await request(context, progress, model, [prompt], messages, correction, may_stream=True)
     if reply.refused:
         raise _limit(context, "refusal", phrases.MODEL_REFUSED)
     if reply.message.tool_calls and progress["rounds"] >= agent.limits.max_tool_rounds:
         raise _limit(context, "loop", agent.loop_explanation)
+    if reply.message.tool_calls:
+        context.show("")  # Words that come with a call are no part of the reply.
     progress["unreadable"] = reply.unreadable
     progress["cut_off"] = reply.cut_off and not reply.message.tool_calls
     return reply.message
@@ -55,11 +60,13 @@ async def request(
     prompt: Sequence[AnyMessage],
     messages: Sequence[AnyMessage],
     correction: Sequence[AnyMessage] = (),
+    *,
+    may_stream: bool = False,
 ) -> Reply:
     """Send one request, and send it once more if it was too long or the provider lost the model's call."""
 
     async def send(history: Sequence[AnyMessage]) -> Reply:
-        return await _send(context, progress, model, [*prompt, *history, *correction], messages)
+        return await _send(context, progress, model, [*prompt, *history, *correction], messages, may_stream)
 
     try:
         if model.warm_up:  # In a daemon thread, or a download would keep the process alive after Ctrl-C.
@@ -68,6 +75,7 @@ async def request(
             return await send(messages)
         except ContextOverflowError:
             context.record_limit("overflow", "The request was too long for the model. Trimmed, and sent once more.")
+            progress["overflowed_at"] = tokens_in(messages)
             return await send(this_turn_shortened(messages))
         except UnparsedCallError as error:
             context.record_limit("arguments", f"{error} Sent once more.")
@@ -93,6 +101,7 @@ async def _send(
     model: BoundModel,
     sent: list[AnyMessage],
     history: Sequence[AnyMessage],
+    may_stream: bool,
 ) -> Reply:
     """`history` is all of the agent's messages, sent or not. The reply's call ids must differ from theirs."""
     await context.commit()  # Before the clock starts, so that a slow disk does not count as the model's time.
@@ -102,7 +111,10 @@ async def _send(
         if (seconds_left := context.agent.seconds_left(progress)) <= 0:
             raise DeadlineError
         started = time.perf_counter()
-        raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
+        if may_stream and context.listener:
+            raw = await streamed_answer(context, context.listener, model, sent, history, seconds_left)
+        else:
+            raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
         seconds = time.perf_counter() - started
         reply = clean_reply(raw, history)
         record_model_call(context, progress, raw, sent, model.tools, seconds, reply.message)

@@ -19,7 +19,7 @@ __all__ = ["GroundedAnswer", "figures_only", "needs_evidence", "ungrounded", "un
 
 
 class GroundedAnswer(ReadsFigures):
-    """It changes nothing, so it may be asked about a part of an answer."""
+    by_sentence = True
 
     def __init__(self, mode: Grounding) -> None:
         self._mode = mode

@@ -1,15 +1,18 @@
 """Which model the settings ask for."""
 
 import sys
-from urllib.parse import urlsplit
+from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.nodes.chat.bound_model import ADAPTERS
+from retinue.nodes.chat.errors import host_of
+from retinue.nodes.chat.provider_model import ADAPTERS, REMEDIES
 from retinue.nodes.spec.errors import ModelSetupError, one_line
 from retinue.settings import Settings, read_settings
 
-DEFAULT_OPENAI_MODEL = "gpt-4.1-mini"
+DEFAULT_OPENAI_MODEL = "gpt-6-luna"
+# Another provider's client might pass an argument that it does not know on to its server.
+_TAKE_A_TIMEOUT = ("anthropic", "azure_openai", "deepseek", "google_genai")
 
 
 def default_model(*, small: bool = False) -> BaseChatModel:
@@ -32,7 +35,7 @@ def model_for(settings: Settings, *, small: bool = False) -> BaseChatModel:
     if not settings.openai_base_url:
         name = name.removeprefix("openai:")
         if ":" in name and not name.startswith("ft:"):
-            return _from_provider(name)
+            return _from_provider(name, settings.retinue_timeout_seconds)
         if not settings.openai_api_key:
             raise ModelSetupError(f"The model {name} needs a key. Set OPENAI_API_KEY.")
     key = settings.openai_api_key.get_secret_value().strip() if settings.openai_api_key else "unused"
@@ -42,7 +45,11 @@ def model_for(settings: Settings, *, small: bool = False) -> BaseChatModel:
     from retinue.endpoint import Endpoint
 
     return Endpoint(
-        model=name, base_url=settings.openai_base_url, api_key=key, timeout=settings.retinue_timeout_seconds
+        model=name,
+        base_url=settings.openai_base_url,
+        api_key=key,
+        timeout=settings.retinue_timeout_seconds,
+        use_responses_api=settings.retinue_responses_api,
     )
 
 
@@ -52,29 +59,50 @@ def describe_model(settings: Settings) -> str:
             f"embedded ({settings.retinue_embedded_model}), which is no language model. "
             "To use one, set OPENAI_API_KEY or OPENAI_BASE_URL, and RETINUE_MODEL."
         )
-    host = urlsplit(settings.openai_base_url or "").netloc.rpartition("@")[2]
+    host = host_of(settings.openai_base_url or "")
     return (settings.retinue_model or DEFAULT_OPENAI_MODEL) + (f" at {host}" if host else "")
 
 
-def _from_provider(name: str) -> BaseChatModel:
+def _from_provider(name: str, timeout: float) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
+    provider = name.partition(":")[0]
+    options: dict[str, Any] = {"timeout": timeout} if provider in _TAKE_A_TIMEOUT else {}
+    if provider == "ollama":
+        options = {"client_kwargs": {"timeout": timeout}}
     try:
-        return init_chat_model(name)
-    except (ImportError, ValueError) as error:
+        model: BaseChatModel = init_chat_model(name, **options)
+    except Exception as error:
         raise ModelSetupError(
             f"RETINUE_MODEL={name} cannot be used: {one_line(error, 200)} For a local server, set OPENAI_BASE_URL."
         ) from None
+    return model
+
+
+def _speaks_openai(model: BaseChatModel) -> bool:
+    library = sys.modules.get("langchain_openai.chat_models.base")
+    return library is not None and isinstance(model, library.BaseChatOpenAI)
 
 
 def _even_out(model: BaseChatModel) -> BaseChatModel:
-    """A caller's own `ChatOpenAI` gets the same care as one made from the settings."""
-    library = sys.modules.get("langchain_openai")
-    if library is None or type(model) is not library.ChatOpenAI:
-        return model
-    from retinue.endpoint import Endpoint
+    """A caller's own client gets the same care as one made from the settings."""
+    if _speaks_openai(model):
+        from retinue.endpoint import Compatible
 
-    return Endpoint.like(model)
+        return model if isinstance(model, Compatible) else Compatible.like(model)
+    # Left to itself, it takes a stream that broke off for a whole reply.
+    if type(model).__module__.startswith("langchain_anthropic"):
+        return model.model_copy(update={"require_finish_signal": model.require_finish_signal is not False})
+    return model
+
+
+def _remedy(model: BaseChatModel, error: Exception) -> BaseChatModel | None:
+    if not _speaks_openai(model):
+        return None
+    from retinue.endpoint import Compatible
+
+    return model.after(error) if isinstance(model, Compatible) else None
 
 
 ADAPTERS.append(_even_out)
+REMEDIES.append(_remedy)

@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from retinue.nodes.spec.errors import InputError
 
 DEFAULT_EMBEDDED_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_DAY = 86_400
 _URL = r"^https?://\S+$"
 
 
@@ -27,7 +28,9 @@ class Settings(BaseSettings):
     retinue_shop_url: str | None = Field(default=None, repr=False)
     retinue_geocoding_url: str = Field(default="https://geocoding-api.open-meteo.com", pattern=_URL, repr=False)
     retinue_forecast_url: str = Field(default="https://api.open-meteo.com", pattern=_URL, repr=False)
-    retinue_timeout_seconds: float = Field(default=60, gt=0, le=86_400)
+    retinue_responses_api: bool | None = None
+    # Less than the default `subagent_timeout_seconds`, so that there is time to send a hung request again.
+    retinue_timeout_seconds: float = Field(default=40, gt=0, le=_DAY)
 
     @field_validator("openai_base_url", "retinue_geocoding_url", "retinue_forecast_url")
     @classmethod
@@ -35,6 +38,11 @@ class Settings(BaseSettings):
         if url is not None:
             AnyHttpUrl(url)
         return url
+
+    @property
+    def subagent_timeout_seconds(self) -> float:
+        """A ready application's deadline, with room for a request that hangs and for those after it."""
+        return min(3 * self.retinue_timeout_seconds, _DAY)
 
     @property
     def threads(self) -> str:

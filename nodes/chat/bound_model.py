@@ -3,37 +3,33 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.constants import TAG_NOSTREAM
 
+from retinue.nodes.chat.model_forms import models_in, with_tools
 from retinue.nodes.chat.relayed import without_repeats
 from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Invocation
+from retinue.nodes.spec.model import ChatModel
 from retinue.nodes.spec.signature import Signature
-
-# The engine knows no provider. The front door adds what evens out one provider's quirks.
-ADAPTERS: list[Callable[[BaseChatModel], BaseChatModel]] = []
 
 
 class BoundModel:
     warm_up: Callable[[], None] | None = None
     """Slow work that must come before the first request, such as a download. No deadline applies to it."""
 
-    def __init__(self, model: BaseChatModel, signatures: Sequence[Signature]) -> None:
-        for adapt in ADAPTERS:
-            model = adapt(model)
+    def __init__(self, model: ChatModel, signatures: Sequence[Signature]) -> None:
         self.tools = self.schemas(signatures)
         self._bound = self.bind(model)
-        self._name = type(model).__name__
-        self._runs_async = is_natively_async(model)
+        self._name = type(next(models_in(model), model)).__name__
+        self._runs_async = all(map(is_natively_async, models_in(model)))
 
     def schemas(self, signatures: Sequence[Signature]) -> list[dict[str, Any]]:
         return [signature.as_tool() for signature in signatures]
 
-    def bind(self, model: BaseChatModel) -> Runnable[Any, AIMessage]:
-        return model.bind_tools(self.tools) if self.tools else model
+    def bind(self, model: ChatModel) -> Runnable[Any, AIMessage]:
+        return with_tools(model, self.tools)
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return without_repeats(messages)

@@ -1,12 +1,15 @@
 """A sub-agent's answer must say something: not nothing, not too little, not markup, and not a stock refusal."""
 
 import re
+from collections.abc import Collection
 
 from retinue.nodes.chat import prompts
+from retinue.nodes.chat.written_calls import MAKE_THE_CALL, is_written_call
 from retinue.nodes.guards.base import Guard, GuardContext, Verdict
 from retinue.nodes.spec.result import CANCELLED, Result
 from retinue.nodes.text import phrases
 from retinue.nodes.text.phrases import Phrase
+from retinue.nodes.text.plain_json import dumps
 
 # A refusal names nothing of the task. "I can't find order 1234" and "无法完成退款，因为尚未发货" are answers.
 _REFUSAL_IN_ENGLISH = r"""
@@ -27,19 +30,23 @@ _REFUSAL_IN_CHINESE = r"""
 _NO_REASON_FOLLOWS = r"\s*(?:[.!。！]|$|[,，;；]\s*(?:please|sorry|请|建议|抱歉))"
 _REFUSAL = re.compile(rf"(?:{_REFUSAL_IN_ENGLISH}|{_REFUSAL_IN_CHINESE}){_NO_REASON_FOLLOWS}", re.VERBOSE)
 _LONGEST_REFUSAL = 240
-_MARKUP = re.compile(r"^\s*</?tool_(?:call|response)>", re.MULTILINE)
+_MARKUP = re.compile(r"^[ \t]*</?tool_response>", re.MULTILINE)
 
 
 class EmptyAnswer(Guard):
     name = "answer"
     inline = True
 
-    def __init__(self, min_length: int) -> None:
-        self._min_length = min_length
+    def __init__(self, min_length: int, tools: Collection[str] = ()) -> None:
+        self._min_length, self._tools = min_length, tools
 
     def on_answer(self, text: str, context: GuardContext) -> Verdict | None:
         result, language = context.result or Result.success(text), context.caller.language
         by_model = context.written_by == "model"
+        # Where a typed answer is due, a bare JSON object has been read as its data.
+        written = text or (dumps(result.data) if self._tools else "")
+        if by_model and is_written_call(written, self._tools):
+            return Verdict.retry(MAKE_THE_CALL, otherwise=phrases.MARKUP.say(language))
         if flaw := phrases.MARKUP if by_model and is_markup(text) else _flaw(result, self._min_length):
             return Verdict.deny(flaw.say(language))
         if by_model and result.data == CANCELLED:  # Only the engine cancels, so the model copied this from its memory.
@@ -53,7 +60,7 @@ def is_stock_refusal(message: str) -> bool:
 
 
 def is_markup(message: str) -> bool:
-    """A chat template's own tags: a call that the server could not parse, or a tool's result, copied or made up."""
+    """A chat template's own tags around a tool's result, copied or made up."""
     return bool(_MARKUP.search(message))
 
 

@@ -69,7 +69,7 @@ def test_a_question_or_a_failure_needs_no_output_data(run, result):
     [
         (" \n", "empty"),
         (Result.success(""), "empty"),
-        ('I will look.\n<tool_call>\n{"name": "lookup", "argu', "markup"),
+        ("I will look.\n<tool_response>\n{}", "markup"),
         ("对不起，我无法完成", "refusal"),
         ("抱歉，我无法完成这个任务，请稍后再试。", "refusal"),
         ("I'm sorry, but I can't help with that.", "refusal"),

@@ -22,7 +22,8 @@ class BoundModel:
     def __init__(self, model: ChatModel, signatures: Sequence[Signature]) -> None:
         self.tools = self.schemas(signatures)
         self._bound = self.bind(model)
-        self._name = type(next(models_in(model), model)).__name__
+        # Hung calls are counted by name, and one endpoint that hangs must not stop others of the same class.
+        self._name = f"{type(next(models_in(model), model)).__name__} ({id(model):x})"
         self._runs_async = all(map(is_natively_async, models_in(model)))
 
     def schemas(self, signatures: Sequence[Signature]) -> list[dict[str, Any]]:

@@ -8,7 +8,6 @@ from operator import or_
 from types import NoneType, UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
-from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from pydantic import BaseModel, PydanticUserError, TypeAdapter
 
@@ -22,6 +21,7 @@ from retinue.nodes.guards.policy import Policy
 from retinue.nodes.spec.decorators import with_metadata
 from retinue.nodes.spec.errors import BuildError, one_line
 from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.plan import INPUT, Condition, Plan, Stage, Wiring
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec, callees_of
@@ -57,7 +57,7 @@ def when(condition: Callable[..., Any], step: Any, otherwise: Any = None) -> Ste
 def pipeline(
     steps: Sequence[Any],
     *,
-    model: BaseChatModel | None = None,
+    model: ModelLike | None = None,
     input: type[BaseModel] | None = None,
     limits: Limits | None = None,
     checkpointer: BaseCheckpointSaver[Any] | None = None,

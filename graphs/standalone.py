@@ -4,7 +4,6 @@ import uuid
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, HumanMessage, convert_to_messages, messages_from_dict, messages_to_dict
 from langchain_core.runnables import Runnable, RunnableConfig
 from langgraph.graph import END, START, StateGraph
@@ -21,6 +20,7 @@ from retinue.nodes.runtime.records import MemoryRecords, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
 from retinue.nodes.runtime.stream_events import subgraph_config
 from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import SubAgentSpec
 from retinue.nodes.state import Call, State, Turn, new_progress
@@ -34,7 +34,7 @@ async def run_alone(
     runner: Runner,
     spec: SubAgentSpec,
     arguments: Mapping[str, Any] | BaseModel | str,
-    model: BaseChatModel | None,
+    model: ModelLike | None,
     user_id: str | None,
 ) -> Result:
     caller, graph = _caller_and_graph(spec, model, MemoryRecords())
@@ -51,7 +51,7 @@ async def run_alone(
     return Result.model_validate_json(end["messages"][-1].text)
 
 
-def as_node(spec: SubAgentSpec, model: BaseChatModel | None, result_key: str) -> Runnable[Any, Any]:
+def as_node(spec: SubAgentSpec, model: ModelLike | None, result_key: str) -> Runnable[Any, Any]:
     in_memory = MemoryRecords()
     _, graph = _caller_and_graph(spec, model, in_memory)
     memory_note = f"memory of {spec.name}"
@@ -87,7 +87,7 @@ def as_node(spec: SubAgentSpec, model: BaseChatModel | None, result_key: str) ->
 
 
 def _caller_and_graph(
-    spec: SubAgentSpec, model: BaseChatModel | None, records: MemoryRecords
+    spec: SubAgentSpec, model: ModelLike | None, records: MemoryRecords
 ) -> tuple[Agent, CompiledStateGraph[Any, Any, Any, Any]]:
     limits = spec.limits or Limits()
     caller = Agent(

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 from pydantic import BaseModel
 
@@ -12,6 +11,7 @@ from retinue.graphs.standalone import as_node, run_alone
 from retinue.nodes.guards.base import check_guards
 from retinue.nodes.interop.foreign_tools import check_approvals
 from retinue.nodes.runtime.runners import AsyncRunner, SyncRunner, run_sync
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import SubAgentSpec
 
@@ -28,7 +28,7 @@ class SubAgent(SubAgentSpec):
     def invoke(
         self,
         arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
+        model: ModelLike | None = None,
         *,
         user_id: str | None = None,
     ) -> Result:
@@ -38,13 +38,13 @@ class SubAgent(SubAgentSpec):
     async def ainvoke(
         self,
         arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
+        model: ModelLike | None = None,
         *,
         user_id: str | None = None,
     ) -> Result:
         return await run_alone(AsyncRunner(), self, arguments, model, user_id)
 
-    def as_node(self, model: BaseChatModel | None = None, *, result_key: str = "result") -> Runnable[Any, Any]:
+    def as_node(self, model: ModelLike | None = None, *, result_key: str = "result") -> Runnable[Any, Any]:
         """A node for any `StateGraph`. Its arguments are the state's keys of the same names.
 
         A `request` that the state lacks is the user's last message. It writes to `messages`, to `result_key` (its

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
 
 from retinue.checkpoints.thread_graph import ThreadGraph
@@ -14,13 +13,14 @@ from retinue.nodes.guards.checks import ReplyCheck
 from retinue.nodes.guards.policy import Policy
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.subagent import Grounding, callees_of
 
 
 def supervisor(
     tools: Sequence[Any],
     *,
-    model: BaseChatModel,
+    model: ModelLike,
     instructions: str,
     limits: Limits | None = None,
     checkpointer: BaseCheckpointSaver[Any] | None = None,

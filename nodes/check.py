@@ -80,7 +80,7 @@ def _with_effects(agent: CalledAgent, messages: list[AnyMessage], outcome: Outco
 async def _condensed(context: RunContext[CalledAgent], progress: Progress, result: Result) -> Result:
     """The model's shorter version of a long result. If that fails or invents a figure, the result will be cut."""
     model = context.agent.model
-    if model is None or is_keyless(model):
+    if model is None or isinstance(model, str) or is_keyless(model):
         return result
     whole = shrink_result(result, CONDENSABLE_CHARS)
     prompt = SystemMessage(prompts.condense_prompt(context.agent.limits.max_result_chars))

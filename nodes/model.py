@@ -2,15 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
-from langchain_core import exceptions
 from langchain_core.exceptions import ContextOverflowError
 from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.errors import GraphBubbleUp
 
 from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.chat.bound_model import BoundModel
-from retinue.nodes.chat.errors import UnparsedCallError, explained
+from retinue.nodes.chat.content_filter import send_screened
+from retinue.nodes.chat.errors import UnparsedCallError, explained, provider_errors
 from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
 from retinue.nodes.history.usage import record_model_call
@@ -56,8 +57,16 @@ async def request(
 ) -> Reply:
     """Send one request, and send it once more if it was too long or the provider lost the model's call."""
 
+    async def send_once(history: Sequence[AnyMessage]) -> Reply:
+        with provider_errors():
+            reply = await _send(context, progress, model, [*prompt, *history, *correction], messages)
+        if reply.ending == "lost_call":
+            raise UnparsedCallError("The provider could not read its model's tool call.")
+        return reply
+
     async def send(history: Sequence[AnyMessage]) -> Reply:
-        return await _send(context, progress, model, [*prompt, *history, *correction], messages)
+        note = partial(context.record_limit, "filter")
+        return await send_screened(send_once, history, progress, note, is_repair=bool(correction))
 
     try:
         if model.warm_up:  # In a daemon thread, or a download would keep the process alive after Ctrl-C.
@@ -80,8 +89,8 @@ async def request(
         raise ModelError(str(error)) from None
     except Exception as error:
         context.record_error(error)
-        if isinstance(error, exceptions.ModelError):
-            raise explained(error) from None
+        if isinstance(error, ContextOverflowError):
+            raise explained(error) from error
         raise
 
 

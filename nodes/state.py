@@ -97,6 +97,8 @@ class Progress(TypedDict):
     """A result that it was shown had been truncated."""
     cut_off: bool
     """Its model's answer stopped at the provider's token limit."""
+    filtered: NotRequired[list[str]]
+    """The keys of the messages that its provider's content filter rejects. They pass from turn to turn."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
 

@@ -45,7 +45,7 @@ async def supervisor(context: Context, state: State) -> Command[str]:
             return await _reply_with_results(context, update, messages, str(error))
         except (ModelError, DeadlineError) as error:
             if not partial_results.answers(messages):
-                raise _as_model_error(context, error) from None
+                raise _as_model_error(context, error) from error.__cause__
             # The user is told what the sub-agents did, even when the model cannot put it into words.
             failure = phrases.MODEL_FAILED.say(context.turn["language"], name=context.agent.name)
             return await _reply_with_results(context, update, messages, failure)

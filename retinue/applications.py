@@ -55,7 +55,7 @@ def load(
         "model": model,
         "small_model": small_model,
         "checkpointer": checkpointer or None,
-        "limits": options.get("limits") or Limits(subagent_timeout_seconds=settings.retinue_timeout_seconds),
+        "limits": options.get("limits") or Limits(subagent_timeout_seconds=settings.subagent_timeout_seconds),
         "policy": options.get("policy"),
         "guards": options.get("guards") or (),
         # The desk names itself after its shop.

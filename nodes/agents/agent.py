@@ -14,11 +14,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.bound_model import BoundModel
+from retinue.nodes.chat.model_forms import checked_model
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.base import HOOKS, Guard, Hook, has_hook
 from retinue.nodes.guards.checks import ReplyCheck, ReplyCheckGuard, ResultCheckGuard
@@ -30,10 +30,11 @@ from retinue.nodes.guards.loops import Loops
 from retinue.nodes.guards.message_size import MessageSize
 from retinue.nodes.guards.output_schema import OutputSchema
 from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, Truncation
-from retinue.nodes.keyless.model import KeylessBinding, KeylessModel
+from retinue.nodes.keyless.model import KeylessBinding, check_not_wrapped, is_keyless
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.plan import Plan
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.signature import Signature, result_takers
@@ -65,7 +66,7 @@ class Agent:
     name: str
     tree: Tree
     callees: Mapping[str, Tool | SubAgentSpec]
-    model: BaseChatModel | None
+    model: ModelLike | None
     """Its own, and the default of those below it."""
     limits: Limits
     grounding: Grounding
@@ -77,8 +78,10 @@ class Agent:
     children: dict[str, "CalledAgent"] = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.model is not None and not isinstance(self.model, BaseChatModel):
-            raise BuildError(f"{self.name} needs a LangChain chat model as its model, not {type(self.model).__name__}.")
+        if self.model is not None:
+            needs_tools = isinstance(self, ModelAgent) and bool(self.callees)
+            self.model = checked_model(self.name, self.model, needs_tools=needs_tools)
+            check_not_wrapped(self.name, self.model)
         specs = [callee for callee in self.callees.values() if isinstance(callee, SubAgentSpec)]
         self.children = {spec.name: _child(self, spec) for spec in specs}
 
@@ -163,13 +166,13 @@ class ModelAgent(Agent):
         return [*super().guards_after(), *map(ReplyCheckGuard, self.checks), Loops(self.loop_explanation)]
 
     def bound_model(self, turn: Turn) -> BoundModel:
-        assert self.model
+        assert self.model and not isinstance(self.model, str)
         offered = self.offered(turn)
         if len(offered) not in self._bound:
             signatures = [replace(each.signature, fallback=name == self.fallback) for name, each in offered.items()]
             self._bound[len(offered)] = (
                 KeylessBinding(self.model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
-                if isinstance(self.model, KeylessModel)
+                if is_keyless(self.model)
                 else BoundModel(self.model, signatures)
             )
         return self._bound[len(offered)]
@@ -203,7 +206,11 @@ class CalledAgent(Agent):
         return {**super().guards_by_hook, "on_message": own}
 
     def guards_before(self) -> list[Guard]:
-        return [*super().guards_before(), EmptyAnswer(self.spec.min_length), OutputSchema(self.spec.output)]
+        return [
+            *super().guards_before(),
+            EmptyAnswer(self.spec.min_length, self.callees),
+            OutputSchema(self.spec.output),
+        ]
 
     def guards_after(self) -> list[Guard]:
         return [*super().guards_after(), *map(ResultCheckGuard, self.spec.checks)]
@@ -230,7 +237,7 @@ class Supervisor(ModelAgent):
         return {**self.callees, name: self.callees.get(name, RECALL)} if turn["window_moved"] else self.callees
 
     def guards_before(self) -> list[Guard]:
-        return [*super().guards_before(), EmptyReply()]
+        return [*super().guards_before(), EmptyReply([*self.callees, RECALL.signature.name])]
 
 
 @dataclass(eq=False, kw_only=True)

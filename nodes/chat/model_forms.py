@@ -4,7 +4,7 @@ A wrapper's own `bind_tools` loses the wrapper or its settings, where it has one
 around the chat models inside it, with the tools bound to those.
 """
 
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -13,13 +13,10 @@ from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig, 
 from langchain_core.runnables.configurable import DynamicRunnable, RunnableConfigurableAlternatives
 from langchain_core.runnables.retry import RunnableRetry
 
-from retinue.nodes.chat.provider_model import Messages, ProviderModel, takes_tools
+from retinue.nodes.chat.provider_model import TOOL_OPTIONS, Messages, ProviderModel, takes_tools
 from retinue.nodes.runtime.compat import configured_model, is_configurable_model
 from retinue.nodes.spec.errors import BuildError, one_line
 from retinue.nodes.spec.model import ChatModel, ModelLike
-
-# Clients translate these in `bind_tools`, and providers reject them in a request that has no tools.
-_TOOL_OPTIONS = ("tool_choice", "parallel_tool_calls", "strict")
 
 
 def checked_model(owner: str, model: ModelLike, *, needs_tools: bool) -> ChatModel:
@@ -38,6 +35,7 @@ def models_in(model: ChatModel) -> Iterator[BaseChatModel]:
 
 
 def with_tools(model: Any, tools: Sequence[Any], options: Mapping[str, Any] | None = None) -> ChatModel:
+    """`options` are keywords for `bind_tools`."""
     options = options or {}
     if isinstance(model, BaseChatModel):
         return ProviderModel(model, tools, options)
@@ -45,11 +43,10 @@ def with_tools(model: Any, tools: Sequence[Any], options: Mapping[str, Any] | No
         first, *others = (with_tools(each, tools, options) for each in model.runnables)
         return model.model_copy(update={"runnable": first, "fallbacks": others})
     if isinstance(model, RunnableBinding | RunnableRetry):
-        for_tools = {name: value for name, value in model.kwargs.items() if name in _TOOL_OPTIONS}
-        others_kept = {name: value for name, value in model.kwargs.items() if name not in _TOOL_OPTIONS}
+        for_tools = {name: value for name, value in model.kwargs.items() if name in TOOL_OPTIONS}
+        others_kept = {name: value for name, value in model.kwargs.items() if name not in TOOL_OPTIONS}
         inner = with_tools(model.bound, tools, for_tools | dict(options))
-        rebuilt = model.model_copy(update={"bound": inner, "kwargs": others_kept})
-        return _Unstreamed(rebuilt) if isinstance(model, RunnableRetry) else rebuilt
+        return model.model_copy(update={"bound": inner, "kwargs": others_kept})
     return _Configured(model, tools, options)
 
 
@@ -105,19 +102,6 @@ def _bound_fault(bound: Mapping[str, Any]) -> str | None:
     return None
 
 
-class _Unstreamed(Runnable[Messages, AIMessage]):
-    """LangChain retries no stream. Asked for one, this gives the whole reply as its only chunk."""
-
-    def __init__(self, retrying: ChatModel) -> None:
-        self._retrying = retrying
-
-    def invoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
-        return self._retrying.invoke(input, config, **options)
-
-    async def ainvoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
-        return await self._retrying.ainvoke(input, config, **options)
-
-
 class _Configured(Runnable[Messages, AIMessage]):
     """A model that each run chooses, or sets up, through its config's `configurable`."""
 
@@ -140,13 +124,3 @@ class _Configured(Runnable[Messages, AIMessage]):
     async def ainvoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
         model, config = self._chosen(config)
         return await model.ainvoke(input, config, **options)
-
-    def stream(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> Iterator[AIMessage]:
-        model, config = self._chosen(config)
-        return model.stream(input, config, **options)
-
-    def astream(
-        self, input: Messages, config: RunnableConfig | None = None, **options: Any
-    ) -> AsyncIterator[AIMessage]:
-        model, config = self._chosen(config)
-        return model.astream(input, config, **options)

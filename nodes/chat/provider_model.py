@@ -1,9 +1,9 @@
 """One chat model with its tools. It is sent only what it will accept, and is asked again where its error says how."""
 
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, Literal
+from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
@@ -17,6 +17,9 @@ ADAPTERS: list[Callable[[BaseChatModel], BaseChatModel]] = []
 REMEDIES: list[Callable[[BaseChatModel, Exception], BaseChatModel | None]] = []
 """Each returns a copy of the model that will not meet this error again, or `None`."""
 
+TOOL_OPTIONS = ("tool_choice", "parallel_tool_calls", "strict")
+"""Clients translate these in `bind_tools`, and providers reject them in a request that has no tools."""
+
 _REASONING_MISSING = re.compile(r"Expected `thinking`|thinking`? in the thinking mode must be passed back")
 _REASONING_REJECTED = re.compile(
     r"Invalid `(?:signature|data)` in|`thinking`.{0,80}cannot be modified|without its required"
@@ -26,7 +29,6 @@ _REASONING_REJECTED = re.compile(
 )
 
 Messages = Sequence[BaseMessage]
-_Reasoning = Literal["valid", "all", "none"]
 
 
 def takes_tools(model: BaseChatModel) -> bool:
@@ -34,90 +36,80 @@ def takes_tools(model: BaseChatModel) -> bool:
 
 
 class ProviderModel(Runnable[Messages, AIMessage]):
+    """Tokens reach a callback that asks for them, as from any chat model's `invoke`."""
+
     def __init__(self, model: BaseChatModel, tools: Sequence[Any], options: Mapping[str, Any]) -> None:
         """`options` are those of `bind_tools`."""
         self.author = f"{type(model).__name__}:{errors.name_of(model)}"
         for adapt in ADAPTERS:
             model = adapt(model)
-        self.tools, self._options = tools, options
+        self._tools, self._options = tools, options
         self.working = self.bound(model)
-        """The model as it last answered, and the same with its tools. One pair, since threads share it."""
+        """The model in the form in which it last answered."""
 
-    def bound(self, model: BaseChatModel) -> tuple[BaseChatModel, Runnable[Any, AIMessage]]:
-        return model, model.bind_tools(self.tools, **self._options) if self.tools and takes_tools(model) else model
+    def bound(self, model: BaseChatModel) -> "_Bound":
+        if self._tools and takes_tools(model):
+            runnable = model.bind_tools(self._tools, **self._options)
+            return _Bound(model, runnable, getattr(runnable, "kwargs", {}).get("tools", self._tools))
+        options = {name: value for name, value in self._options.items() if name not in TOOL_OPTIONS}
+        return _Bound(model, model.bind(**options) if options else model, [])
 
     def invoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
         request = _Request(self, input)
         while True:
             with request.attempt() as model:
-                return request.stamped(model.invoke(request.sent, config, **options))
+                return request.answered(model.invoke(request.sent, config, **options))
 
     async def ainvoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
         request = _Request(self, input)
         while True:
             with request.attempt() as model:
-                return request.stamped(await model.ainvoke(request.sent, config, **options))
+                return request.answered(await model.ainvoke(request.sent, config, **options))
 
-    def stream(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> Iterator[AIMessage]:
-        request = _Request(self, input)
-        while True:
-            with request.attempt() as model:
-                for chunk in model.stream(request.sent, config, **options):
-                    yield request.stamped(chunk)
-                return
 
-    async def astream(
-        self, input: Messages, config: RunnableConfig | None = None, **options: Any
-    ) -> AsyncIterator[AIMessage]:
-        request = _Request(self, input)
-        while True:
-            with request.attempt() as model:
-                async for chunk in model.astream(request.sent, config, **options):
-                    yield request.stamped(chunk)
-                return
+class _Bound(NamedTuple):
+    model: BaseChatModel
+    with_tools: Runnable[Any, AIMessage]
+    schemas: Any
+    """The tools as the provider is sent them."""
 
 
 class _Request:
     def __init__(self, owner: ProviderModel, messages: Messages) -> None:
-        self._owner, self._messages, self._pair = owner, messages, owner.working
-        self._tried: set[_Reasoning] = {"valid"}
-        self._stamps: set[str] = set()
-        self.sent = reasoning.sendable(messages, owner.author, owner.tools)
+        self._owner, self._messages, self._bound = owner, messages, owner.working
+        self._tried: set[str] = set()
+        self.sent = reasoning.sendable(messages, owner.author, self._bound.schemas)
 
     @contextmanager
     def attempt(self) -> Iterator[Runnable[Any, AIMessage]]:
-        """It swallows an error that the next attempt will avoid, unless part of the reply has been passed on."""
+        """It swallows an error that the next attempt will avoid."""
         try:
-            yield self._pair[1]
+            yield self._bound.with_tools
         except Exception as error:
-            errors.mark(error, self._pair[0])
-            if self._stamps or not (self._change_model(error) or self._change_reasoning(error)):
+            errors.mark(error, self._bound.model)
+            if not (self._change_model(error) or self._change_reasoning(error)):
                 raise
 
-    def stamped(self, reply: AIMessage) -> AIMessage:
-        """Each stamp goes on one chunk only, since summing chunks joins their strings."""
-        stamps = {}
-        if not self._stamps:
-            stamps[reasoning.AUTHOR], self._owner.working = self._owner.author, self._pair
-        if reasoning.BOUND_TO not in self._stamps and reasoning.has_bound_thinking(reply):
-            stamps[reasoning.BOUND_TO] = reasoning.prefix_digest(self.sent, self._owner.tools)
-        self._stamps.update(stamps)
-        return reply.model_copy(update={"response_metadata": reply.response_metadata | stamps}) if stamps else reply
+    def answered(self, reply: AIMessage) -> AIMessage:
+        if "model" in self._tried:
+            self._owner.working = self._bound
+        return reasoning.stamped(reply, self._owner.author, self.sent, self._bound.schemas)
 
     def _change_model(self, error: Exception) -> bool:
         for remedy in REMEDIES:
-            if changed := remedy(self._pair[0], error):
-                self._pair = self._owner.bound(changed)
+            if changed := remedy(self._bound.model, error):
+                self._bound = self._owner.bound(changed)
+                self._tried.add("model")
                 return True
         return False
 
     def _change_reasoning(self, error: Exception) -> bool:
-        text, owner = errors.text_of(error), self._owner
-        if _REASONING_MISSING.search(text) and "all" not in self._tried:
-            self._tried.add("all")
-            other = reasoning.sendable(self._messages, owner.author, owner.tools, bound=False)
-        elif _REASONING_REJECTED.search(text) and "none" not in self._tried:
-            self._tried.add("none")
+        text = errors.text_of(error)
+        if _REASONING_MISSING.search(text) and "all reasoning" not in self._tried:
+            self._tried.add("all reasoning")
+            other = reasoning.with_own_reasoning(self._messages, self._owner.author)
+        elif _REASONING_REJECTED.search(text) and "no reasoning" not in self._tried:
+            self._tried.add("no reasoning")
             other = [reasoning.plain(message) for message in self._messages]
         else:
             return False

@@ -19,23 +19,30 @@ BOUND_TO = "thinking_bound_to"
 _THINKING_BLOCKS = ("thinking", "redacted_thinking", "reasoning_content", "reasoning")
 
 
-def sendable(messages: Sequence[BaseMessage], author: str, tools: Any, *, bound: bool = True) -> list[BaseMessage]:
-    """The messages for the model `author`. `bound=False` keeps its thinking even where the prefix has changed."""
-    own = [plain(each) if each.response_metadata.get(AUTHOR, author) != author else each for each in messages]
-    if not bound or not any(map(has_bound_thinking, own)):
+def stamped(reply: AIMessage, author: str, request: Sequence[BaseMessage], tools: Any) -> AIMessage:
+    stamps = {AUTHOR: author}
+    if _has_bound_thinking(reply):
+        prefix = _Prefix(tools)
+        prefix.add(request)
+        stamps[BOUND_TO] = prefix.digest()
+    return reply.model_copy(update={"response_metadata": reply.response_metadata | stamps})
+
+
+def sendable(messages: Sequence[BaseMessage], author: str, tools: Any) -> list[BaseMessage]:
+    """The messages for the model `author`, with the reasoning that is still valid."""
+    own = with_own_reasoning(messages, author)
+    if not any(map(_has_bound_thinking, own)):
         return own
     prefix = _Prefix(tools)
     for index, message in enumerate(own):
-        if has_bound_thinking(message) and message.response_metadata.get(BOUND_TO) != prefix.digest():
+        if _has_bound_thinking(message) and message.response_metadata.get(BOUND_TO) != prefix.digest():
             own[index] = _without_thinking(message)
         prefix.add([own[index]])
     return own
 
 
-def prefix_digest(messages: Sequence[BaseMessage], tools: Any) -> str:
-    prefix = _Prefix(tools)
-    prefix.add(messages)
-    return prefix.digest()
+def with_own_reasoning(messages: Sequence[BaseMessage], author: str) -> list[BaseMessage]:
+    return [plain(each) if each.response_metadata.get(AUTHOR, author) != author else each for each in messages]
 
 
 def plain(message: BaseMessage) -> BaseMessage:
@@ -45,7 +52,7 @@ def plain(message: BaseMessage) -> BaseMessage:
     return AIMessage(str(message.text), id=message.id, tool_calls=message.tool_calls)
 
 
-def has_bound_thinking(message: BaseMessage) -> bool:
+def _has_bound_thinking(message: BaseMessage) -> bool:
     if isinstance(message.content, list):
         provider = message.response_metadata.get("model_provider") or ""
         return provider != "openai" and not provider.startswith("google") and any(map(is_thinking, message.content))

@@ -7,6 +7,7 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from retinue.nodes.agents.agent import Agent, CalledAgent, Pipeline
 from retinue.nodes.calls.outcomes import result_in, shortened
+from retinue.nodes.chat.content_filter import withheld
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.window import window
 from retinue.nodes.state import Call, Outcome, SubAgentState
@@ -45,7 +46,8 @@ def save(caller: Agent, agent: CalledAgent, before: Memory, end: SubAgentState) 
     result = result_in(end["outcome"])
     asked_in_pipeline = isinstance(caller, Pipeline) and result and result.status == "needs_more_input"
     if agent.spec.memory or asked_in_pipeline:
-        return end["memory"] | {agent.path: remember(agent, end["messages"], end["outcome"])}
+        messages = [*withheld(end["messages"], end["progress"].get("filtered", ()))]
+        return end["memory"] | {agent.path: remember(agent, messages, end["outcome"])}
     return end["memory"] | ({agent.path: []} if before.get(agent.path) else {})
 
 

@@ -6,6 +6,7 @@ from langchain_core.messages import AnyMessage, BaseMessage, HumanMessage, Remov
 from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.chat.content_filter import still_filtered
 from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
@@ -74,6 +75,8 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         "evidence": context.evidence,
         "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
     }
+    if filtered := still_filtered(state.get("progress"), messages):
+        update["progress"]["filtered"] = filtered
     if patched.memory:
         update["memory"] = patched.memory
     return TurnStart(update, messages, refusal)

@@ -1,13 +1,16 @@
 """The one seam between the engine and a model that chooses tools by example, and cannot read or write prose."""
 
 from collections.abc import Sequence
-from typing import Any, Protocol, runtime_checkable
+from typing import Any, Protocol, TypeGuard, runtime_checkable
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage
 from langchain_core.runnables import Runnable
 
 from retinue.nodes.chat.bound_model import BoundModel
+from retinue.nodes.chat.model_forms import models_in
+from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.model import ChatModel
 from retinue.nodes.spec.signature import Signature
 
 NO_TOOL = "(none)"
@@ -20,8 +23,14 @@ class KeylessModel(Protocol):
         """Do the slow work of a first use, such as a download."""
 
 
-def is_keyless(model: object) -> bool:
-    return isinstance(model, KeylessModel)
+def is_keyless(model: object) -> TypeGuard[BaseChatModel]:
+    """A wrapper passes on its model's attributes, and a configurable one has a `prepare` of its own."""
+    return isinstance(model, BaseChatModel) and isinstance(model, KeylessModel)
+
+
+def check_not_wrapped(owner: str, model: ChatModel) -> None:
+    if any(each is not model and is_keyless(each) for each in models_in(model)):
+        raise BuildError(f"The model of {owner} wraps the embedded model, which works only alone. Pass that as model=.")
 
 
 class KeylessBinding(BoundModel):
@@ -56,7 +65,8 @@ class KeylessBinding(BoundModel):
             functions.append({"name": NO_TOOL, "examples": self._out_of_scope})
         return [{"type": "function", "function": function} for function in functions]
 
-    def bind(self, model: BaseChatModel) -> Runnable[Any, AIMessage]:
+    def bind(self, model: ChatModel) -> Runnable[Any, AIMessage]:
+        assert isinstance(model, BaseChatModel)
         return model.bind_tools(self.tools, subagent=self._subagent)
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:

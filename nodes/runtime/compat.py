@@ -91,6 +91,18 @@ def is_natively_async(runnable: BaseChatModel | BaseTool) -> bool:
     return type(runnable)._agenerate is not BaseChatModel._agenerate
 
 
+def is_configurable_model(model: object) -> bool:
+    """Whether it is what `init_chat_model` returns for `configurable_fields`. The class has no public name."""
+    from langchain.chat_models.base import _ConfigurableModel  # It takes long to import.
+
+    return isinstance(model, _ConfigurableModel)
+
+
+def configured_model(model: Any, config: RunnableConfig) -> Any:
+    """The model that such a one makes for a run. Its public methods only call that model, and never return it."""
+    return model._model(config)
+
+
 def private_attributes(model: BaseModel) -> dict[str, Any]:
     """What `model_construct` needs, beside the fields, to build a subclass's copy of a chat model."""
     return dict(model.__pydantic_private__ or {})

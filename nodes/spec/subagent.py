@@ -4,12 +4,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, get_args
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel, ConfigDict, Field
 
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits, check_limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
 from retinue.nodes.spec.tool import Tool, as_tool
@@ -40,7 +40,7 @@ class SubAgentSpec:
     """The arguments. The default is one `request: str`."""
     output: type[BaseModel] | None = None
     """The shape of a success's `data`."""
-    model: BaseChatModel | None = None
+    model: ModelLike | None = None
     """The default is the caller's."""
     examples: Sequence[str] = ()
     """Requests that it should get. An endpoint is sent the first three."""

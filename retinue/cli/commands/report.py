@@ -107,7 +107,7 @@ def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | 
     if (app := remembered_app(store, thread)) not in (None, "report"):
         raise InputError(f"Thread {thread} belongs to the application {app}. Use another, or leave --thread out.")
     print_model("report")
-    limits = Limits(subagent_timeout_seconds=settings.retinue_timeout_seconds)
+    limits = Limits(subagent_timeout_seconds=settings.subagent_timeout_seconds)
     graph = report_pipeline(desk_for(settings, model, sales), limits, model=model, checkpointer=store)
     result = graph.invoke({"messages": [("user", request)]}, {"configurable": {"thread_id": thread}})["result"]
     remember_app(store, thread, "report", options)

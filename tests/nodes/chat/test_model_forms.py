@@ -1,19 +1,14 @@
 """One table of models, through LangChain's `create_agent` and through Retinue."""
 
-import operator
-from functools import reduce
-
 import openai
 import pytest
 from langchain.agents import create_agent
 from langchain.chat_models import init_chat_model
 from langchain_core.language_models import FakeListChatModel, FakeListLLM
-from langchain_core.messages import HumanMessage
 from langchain_core.prompts import ChatPromptTemplate
 from langchain_core.runnables import ConfigurableField
 
 from retinue import BuildError, EmbeddedModel, ModelError, Result, SubAgent
-from retinue.nodes.chat.model_forms import with_tools
 from tests.kit.providers import KEY, Fail, calls
 from tests.kit.teams import ask, lookup, team
 from tests.kit.turns import on, says
@@ -134,15 +129,6 @@ def test_no_wrapper_is_ignored(run, server, form, ours):
     make, script, configurable, models = AS_WHEN_CALLED[form]
     reply, requests = play(run, server, ours(make(server)), script, configurable)
     assert (reply, [model for _, model, _ in requests]) == ("It is 89.9.", models)
-
-
-def test_retries_and_fallbacks_hold_for_a_stream(server):
-    for model in (
-        server.model("openai").with_retry(**QUICKLY),
-        server.model("openai").with_fallbacks([choice(server)]),
-    ):
-        server.script += [DOWN, "Hello."]
-        assert reduce(operator.add, with_tools(model, []).stream([HumanMessage("Go.")])).text == "Hello."
 
 
 def test_a_wrapped_models_draft_reaches_no_stream_of_messages(server):

@@ -103,6 +103,8 @@ class Progress(TypedDict):
     """Its model's answer stopped at the provider's token limit."""
     prompted: NotRequired[list[str]]
     """The figures that middleware has put into its model's requests. They are evidence."""
+    filtered: NotRequired[list[str]]
+    """The keys of the messages that its provider's content filter rejects. They pass from turn to turn."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
     instructions: NotRequired[str | list[Any]]

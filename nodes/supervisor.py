@@ -51,7 +51,7 @@ async def supervisor(context: Context, state: State) -> Command[str]:
         except (ModelError, DeadlineError) as error:
             if not partial_results.answers(messages):
                 context.show("")
-                raise _as_model_error(context, error) from None
+                raise _as_model_error(context, error) from error.__cause__
             # The user is told what the sub-agents did, even when the model cannot put it into words.
             failure = phrases.MODEL_FAILED.say(context.turn["language"], name=context.agent.name)
             return await _reply_with_results(context, update, messages, failure)

@@ -16,6 +16,7 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls.attachments import attachments_in
+from retinue.nodes.chat.content_filter import still_filtered
 from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
@@ -96,6 +97,8 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         "heard": heard_in(messages, known),
         "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
     }
+    if filtered := still_filtered(state.get("progress"), messages):
+        update["progress"]["filtered"] = filtered
     if patched.memory:
         update["memory"] = patched.memory
     if context.agent.passes_attachments:

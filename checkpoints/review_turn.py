@@ -11,6 +11,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import consent
 from retinue.nodes.calls.outcomes import fault, recorded_outcome, refuse_call, result_in, result_key
+from retinue.nodes.calls.stored_scope import restored_scope
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
@@ -58,6 +59,7 @@ async def carry_out(graph: ThreadGraph, review: Review) -> Result:
 
 def _context(graph: ThreadGraph, agent: Agent, review: Review) -> RunContext[Agent]:
     configured = {"thread_id": review.thread_id, "user_id": review.user_id, "checkpoint_ns": f"review:{review.id}"}
+    configured |= restored_scope(agent, review.origin.get("scope", {}), graph.store)
     config = without_stream({"configurable": configured | {CHECKPOINTER_KEY: graph.checkpointer}})
     state = {"turn": review.origin["turn"] | {"id": review.id}, "arguments": review.origin["arguments"]}
     return RunContext(agent, SyncRunner(), config, state)

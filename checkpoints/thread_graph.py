@@ -165,7 +165,10 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
 
     async def _begin(self, runner: Runner, input: Any, config: RunnableConfig | None, options: dict[str, Any]) -> Run:
         """Wait for the thread's lock, and prepare the run. One with no thread or no checkpointer needs neither."""
-        if isinstance(context := options.get("context"), Mapping) and user_of(config) is None and "user_id" in context:
+        context = options.get("context")
+        if self.builder.agent.extensions.context_schema and hasattr(context, "user_id"):
+            context = {"user_id": context.user_id}  # type: ignore[union-attr]
+        if isinstance(context, Mapping) and user_of(config) is None and "user_id" in context:
             config = with_configurable(config, user_id=context["user_id"])
         whole = effective_config(self.config, config)
         configured = whole["configurable"]

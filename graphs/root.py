@@ -11,6 +11,7 @@ from retinue.nodes.agents.agent import Agent, Pipeline, Supervisor, Tree
 from retinue.nodes.graph import add_pipeline, add_supervisor, threads_needed
 from retinue.nodes.guards.base import Guard, check_guards
 from retinue.nodes.guards.policy import Policy, policy_guards
+from retinue.nodes.interop.stores import check_store
 from retinue.nodes.pipeline.state import PipelineInput, PipelineOutput, PipelineState
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.application import check_application
@@ -47,7 +48,12 @@ def compile_root(agent: Agent, checkpointer: BaseCheckpointSaver[Any] | None) ->
         add_pipeline(builder, agent)
     else:
         assert isinstance(agent, Supervisor)
-        builder = ThreadGraphBuilder(State, Context, input_schema=Conversation, output_schema=Conversation)
+        builder = ThreadGraphBuilder(
+            State, agent.extensions.context_schema or Context, input_schema=Conversation, output_schema=Conversation
+        )
         add_supervisor(builder, agent)
     builder.agent = agent
-    return builder.compile(checkpointer, name=agent.name).with_config(max_concurrency=threads_needed(agent))
+    if checkpointer:
+        check_store(agent)
+    graph = builder.compile(checkpointer, store=agent.extensions.store, name=agent.name)
+    return graph.with_config(max_concurrency=threads_needed(agent))

@@ -12,6 +12,7 @@ from retinue.graphs.standalone import as_node, run_alone
 from retinue.nodes.guards.base import check_guards
 from retinue.nodes.interop.foreign_tools import check_approvals
 from retinue.nodes.runtime.runners import AsyncRunner, SyncRunner, run_sync
+from retinue.nodes.spec.extensions import naming_equivalents
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import SubAgentSpec
 
@@ -66,6 +67,9 @@ class SubAgent(SubAgentSpec):
     @cached_property
     def _node(self) -> Runnable[Any, Any]:
         return self.as_node()
+
+
+SubAgent.__init__ = naming_equivalents("SubAgent", ["name"])(SubAgent.__init__)  # type: ignore[method-assign]
 
 
 def department(name: str, description: str, agents: Sequence[SubAgent], **options: Any) -> SubAgent:

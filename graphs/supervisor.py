@@ -5,6 +5,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.store.base import BaseStore
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.root import compile_root, root_settings
@@ -13,10 +14,12 @@ from retinue.nodes.guards.base import Guard
 from retinue.nodes.guards.checks import ReplyCheck
 from retinue.nodes.guards.policy import Policy
 from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.extensions import naming_equivalents, read_extensions
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.subagent import Grounding, callees_of
 
 
+@naming_equivalents("supervisor()", ["checkpointer", "store", "context_schema"])
 def supervisor(
     tools: Sequence[Any],
     *,
@@ -32,6 +35,9 @@ def supervisor(
     checks: Sequence[ReplyCheck] = (),
     guards: Sequence[Guard] = (),
     application: str = "",
+    middleware: Sequence[Any] = (),
+    store: BaseStore | None = None,
+    context_schema: type[Any] | None = None,
 ) -> ThreadGraph:
     """Build the graph. `invoke`, `ainvoke`, `stream` and `astream` all work on what it returns.
 
@@ -49,8 +55,12 @@ def supervisor(
         checks: Each gets a reply that the model wrote and the results in its window, and returns a fault or `None`.
         guards: See every message, call, result and answer in the whole tree, in this order.
         application: A lasting name that keeps its cache entries, shared notes and reviews from others on the store.
+        middleware: LangChain's `wrap_model_call` and `wrap_tool_call`, around the supervisor's own model and calls.
+        store: LangGraph's store, for memory across threads. Any tool in the tree reads it as `runtime.store`.
+        context_schema: The class of a run's `context=`. Any tool in the tree reads that as `runtime.context`.
     """
     settings = root_settings(checkpointer, limits, policy, guards, grounding, application, records)
+    tools, extensions = read_extensions(SUPERVISOR, tools, middleware, store, context_schema)
     callees = callees_of(SUPERVISOR, tools)
     fallback_name = None
     if fallback is not None:
@@ -64,6 +74,7 @@ def supervisor(
         fallback=fallback_name,
         out_of_scope=out_of_scope,
         checks=checks,
+        extensions=extensions,
         **settings,
     )
     return compile_root(agent, checkpointer)

@@ -39,7 +39,7 @@ class RunContext(Generic[AgentKind]):
         self.agent, self.runner, self.config = agent, runner, config
         self.turn: Turn = state.get("turn")
         """In a turn's first node this is still the last turn, or `None`, until `start_turn` replaces it."""
-        self.evidence: list[str] = state.get("evidence", [])
+        self.evidence: list[str] = [*state.get("evidence", []), *state.get("progress", {}).get("prompted", [])]
         self.inside: str = state.get("inside", "")
         """The key of the call that this agent is answering. It is empty for the root."""
         self.step_id = digest(configured["checkpoint_ns"])

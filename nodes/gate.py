@@ -10,6 +10,7 @@ from retinue.nodes.calls.arguments import RefusedError, guarded_request, validat
 from retinue.nodes.calls.attempts import look_up
 from retinue.nodes.calls.outcomes import call_request, fault, finish_call, refuse_call, result_in
 from retinue.nodes.calls.reviews import leave_to_staff
+from retinue.nodes.calls.tool_scope import ToolScope
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.runner import Ruling
@@ -112,7 +113,9 @@ async def _judged(context: RunContext[Agent], call: Call, progress: Progress) ->
 async def _previewed(context: RunContext[Agent], call: Call, progress: Progress) -> tuple[Call, Outcome | None]:
     """The call with its preview's text, or the outcome of a preview that failed or answered in the action's place."""
     tool = context.agent.callees.get(call["name"])
-    if not isinstance(tool, Tool) or not (preview := tool.preview(call["arguments"], context.caller)):
+    if not isinstance(tool, Tool) or not (
+        preview := tool.preview(call["arguments"], ToolScope(context, consent.withdrawn(call)))
+    ):
         return call, None
     shown = await look_up(context, call, preview, context.agent.seconds_left(progress))
     return (consent.with_preview(call, shown["content"]), None) if shown["kind"] == "value" else (call, shown)

@@ -19,6 +19,7 @@ from retinue.nodes.approval import approval
 from retinue.nodes.check import check
 from retinue.nodes.context import node
 from retinue.nodes.interop.foreign_graph import run_graph
+from retinue.nodes.interop.tool_middleware import wrapped_delegate
 from retinue.nodes.pipeline import steps
 from retinue.nodes.pipeline.state import PipelineSubAgentState
 from retinue.nodes.run_tool import run_tool
@@ -41,7 +42,8 @@ def add_pipeline(builder: Builder, agent: Pipeline, end: str = END) -> None:
 
 def add_tools(builder: Builder, agent: Agent, tools: Callable[..., Coroutine[Any, Any, Any]], *exits: str) -> None:
     """Add the `tools` node and all that it sends calls to. `exits` are the nodes that may follow a round."""
-    workers = {name: node(subagent.delegate, agent, subgraph_of(child)) for name, child in agent.children.items()}
+    delegate = wrapped_delegate(subagent.delegate) if agent.extensions.tool_wrappers else subagent.delegate
+    workers = {name: node(delegate, agent, subgraph_of(child)) for name, child in agent.children.items()}
     # Present even where nothing needs them now: a stored turn may be waiting in one, and `recall` comes later.
     workers |= {"run_tool": node(run_tool, agent), "approval": node(approval, agent)}
     builder.add_node("tools", node(tools, agent), destinations=(*workers, *exits))

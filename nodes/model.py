@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from functools import partial
 
 from langchain_core import exceptions
 from langchain_core.exceptions import ContextOverflowError
@@ -15,6 +16,7 @@ from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
+from retinue.nodes.interop.model_middleware import wrapped_request
 from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import ModelError, StoreError
@@ -36,7 +38,9 @@ async def ask_model(
 ) -> AIMessage:
     """The model's next message, which holds either calls or an answer. What it used up is added to `progress`."""
     agent = context.agent
-    reply = await request(context, progress, agent.bound_model(context.turn), [agent.prompt], messages, correction)
+    reply = await request(
+        context, progress, agent.bound_model(context.turn), [agent.prompt], messages, correction, is_wrapped=True
+    )
     if reply.refused:
         raise _limit(context, "refusal", phrases.MODEL_REFUSED)
     if reply.message.tool_calls and progress["rounds"] >= agent.limits.max_tool_rounds:
@@ -53,11 +57,16 @@ async def request(
     prompt: Sequence[AnyMessage],
     messages: Sequence[AnyMessage],
     correction: Sequence[AnyMessage] = (),
+    is_wrapped: bool = False,
 ) -> Reply:
     """Send one request, and send it once more if it was too long or the provider lost the model's call."""
 
     async def send(history: Sequence[AnyMessage]) -> Reply:
-        return await _send(context, progress, model, [*prompt, *history, *correction], messages)
+        sent = [*prompt, *history, *correction]
+        once = partial(_send, context, progress, history=messages)
+        if is_wrapped and context.agent.extensions.model_wrappers:
+            return await wrapped_request(context, progress, sent, messages, once, (LimitError,))
+        return await once(model, sent)
 
     try:
         if model.warm_up:  # In a daemon thread, or a download would keep the process alive after Ctrl-C.
@@ -105,7 +114,7 @@ async def _send(
         reply = clean_reply(raw, history)
         record_model_call(context, progress, raw, sent, model.tools, seconds, reply.message)
         await context.flush()  # While it holds the slot, so that the next call in line sees these tokens.
-    return reply
+    return reply._replace(raw=raw)
 
 
 def _limit(context: RunContext[Agent], name: str, why: phrases.Phrase, note: str = "") -> LimitError:

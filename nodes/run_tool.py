@@ -3,7 +3,7 @@
 An approval may be days old, so an approved call passes the gate again here, in the same step that runs it.
 """
 
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from langgraph.errors import GraphInterrupt
@@ -11,11 +11,12 @@ from langgraph.errors import GraphInterrupt
 from retinue.nodes import gate
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import actions, cache, consent
-from retinue.nodes.calls.attempts import attempt, look_up
+from retinue.nodes.calls.attempts import Attempt, attempt
 from retinue.nodes.calls.outcomes import fault, finish_call, refuse_call
+from retinue.nodes.calls.tool_scope import ToolScope
 from retinue.nodes.context import RunContext
 from retinue.nodes.history.recall import recall
-from retinue.nodes.runtime.runners import Invocation
+from retinue.nodes.interop.tool_middleware import wrapped_look_up, wrapped_once
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.tool import PreviewChangedError, Tool
 from retinue.nodes.state import Call, Job
@@ -31,17 +32,32 @@ async def run_call(context: RunContext[Agent], call: Call, seconds_left: float) 
     tool = context.agent.offered(context.turn).get(call["name"])
     if not isinstance(tool, Tool):  # The application changed while the turn was waiting.
         return refuse_call(context, call, fault(phrases.RETIRED.say(context.turn["language"], name=call["name"])))
+    is_wrapped = bool(context.agent.extensions.tool_wrappers)
     if tool.action:
-        async with actions.exclusive(context, call):
-            call = await _act_once(context, tool, call)
-            await context.commit()
-        return call
+        act = partial(_act_alone, context, tool)
+        return await (wrapped_once(context, call, act) if is_wrapped else act(call))
     if consent.was_given(call) and (call := await gate.recheck(context, call))["stage"] != "ready":
         return call
     if tool is RECALL:
         return await finish_call(context, call, await recall(context, call["arguments"]["query"]))
-    outcome = await look_up(context, call, _invocation(context, tool, call), seconds_left)
-    return await finish_call(context, call, outcome, is_evidence=True)
+    scope = ToolScope(context, call)
+
+    async def look_up(call: Call, seconds: float) -> Attempt:
+        async with context.slot():
+            return await attempt(context, call, tool.invocation(call["arguments"], scope), seconds, tool.output)
+
+    if is_wrapped:
+        outcome = await wrapped_look_up(context, call, scope, look_up, seconds_left)
+    else:
+        outcome = (await look_up(call, seconds_left)).outcome
+    return await finish_call(context, call, outcome, is_evidence=True, events=scope.events)
+
+
+async def _act_alone(context: RunContext[Agent], tool: Tool, call: Call) -> Call:
+    async with actions.exclusive(context, call):
+        call = await _act_once(context, tool, call)
+        await context.commit()
+    return call
 
 
 async def _act_once(context: RunContext[Agent], tool: Tool, call: Call) -> Call:
@@ -63,12 +79,13 @@ async def _act_once(context: RunContext[Agent], tool: Tool, call: Call) -> Call:
 
 
 async def _act(context: RunContext[Agent], tool: Tool, call: Call) -> Call:
-    invocation, language = _invocation(context, tool, call), context.turn["language"]
+    scope, language = ToolScope(context, call), context.turn["language"]
+    invocation = tool.invocation(call["arguments"], scope)
     async with context.slot():
         await actions.begin(context, call)
         try:
             # The full time, however little the sub-agent has left: abandoning an action costs more than waiting.
-            ended = await attempt(context, call, invocation, context.agent.limits.subagent_timeout_seconds)
+            ended = await attempt(context, call, invocation, context.agent.limits.subagent_timeout_seconds, tool.output)
         except GraphInterrupt:
             actions.pause(context, call)
             raise
@@ -81,11 +98,6 @@ async def _act(context: RunContext[Agent], tool: Tool, call: Call) -> Call:
         outcome = actions.unknown_outcome(call["name"], language)
     elif not ended.is_certain:
         outcome = outcome | {"notice": phrases.OUTCOME_UNKNOWN.say(language, name=call["name"])}
-    done = await finish_call(context, call, outcome, is_evidence=True)
+    done = await finish_call(context, call, outcome, is_evidence=True, events=scope.events)
     actions.end(context, call, ended)
     return done
-
-
-def _invocation(context: RunContext[Agent], tool: Tool, call: Call) -> Invocation[Any]:
-    caller = replace(context.caller, approved=call.get("preview") if consent.was_given(call) else None)
-    return tool.invocation(call["arguments"], caller, call.get("idempotency_key", call["key"]), context.config)

@@ -48,6 +48,8 @@ class Outcome(TypedDict):
     """Of a `halt`: a guard refused the call again after the model's repair, which ends a supervisor's turn too."""
     notice: NotRequired[str]
     """Of an action that failed: what the user is told, where `content` was written for a model."""
+    artifact: NotRequired[str]
+    """What a LangChain tool returned for the application and not for a model, as JSON."""
 
 
 class Call(TypedDict):
@@ -61,6 +63,8 @@ class Call(TypedDict):
     arguments: dict[str, Any]
     final: bool
     """The model asked for this sub-agent's answer to be relayed: passed on word for word, with no model call."""
+    direct: NotRequired[bool]
+    """Its tool has `return_direct`, so plain text is relayed too."""
     stage: Literal["new", "awaiting", "approved", "edited", "ready", "done"]
     """The gate makes a `new`, `approved` or `edited` call `ready`, `awaiting` or `done`. Running it makes it `done`."""
     preview: NotRequired[str]
@@ -97,6 +101,8 @@ class Progress(TypedDict):
     """A result that it was shown had been truncated."""
     cut_off: bool
     """Its model's answer stopped at the provider's token limit."""
+    prompted: NotRequired[list[str]]
+    """The figures that middleware has put into its model's requests. They are evidence."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
 

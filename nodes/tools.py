@@ -13,7 +13,7 @@ from langgraph.types import Command, Send
 from retinue.nodes import gate
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import handover
-from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
+from retinue.nodes.calls.outcomes import can_act, new_call, relayed_result, tool_message, was_truncated
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.run_tool import run_call
@@ -45,7 +45,9 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
     outcomes = [call["outcome"] for call in calls if call["stage"] == "done"]
     update: Update = {"progress": progress}
-    found = merge_evidence([], *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
+    found = merge_evidence(
+        progress.get("prompted", []), *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes)
+    )
     context.evidence = merge_evidence(state["evidence"], found)
     if context.evidence != state["evidence"]:
         update["evidence"] = context.evidence
@@ -67,7 +69,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
 def relayable(calls: Sequence[Call]) -> list[Result] | None:
     """The round's results, if every call is `final` and every result has a whole message that can be passed on."""
-    results = [result_in(call["outcome"]) for call in calls if call["final"] and call["outcome"]["kind"] == "result"]
+    results = [relayed_result(call) for call in calls]
     whole = [result for result in results if result and result.message.strip() and not result.truncated]
     return whole if len(whole) == len(calls) else None
 

@@ -32,13 +32,16 @@ from retinue.nodes.guards.output_schema import OutputSchema
 from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, Truncation
 from retinue.nodes.keyless.model import KeylessBinding, KeylessModel
 from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.binding import Binding
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.extensions import Extensions
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.plan import Plan
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.signature import Signature, result_takers
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec
 from retinue.nodes.spec.tool import Tool
+from retinue.nodes.spec.tool_views import binding_of
 from retinue.nodes.state import Progress, Turn
 from retinue.nodes.text import phrases
 
@@ -74,6 +77,7 @@ class Agent:
     """The application's guards and policies that hold here, the root's first."""
     path: str = ""
     """The names from below the root down to it, joined by slashes."""
+    extensions: Extensions = field(default_factory=Extensions)
     children: dict[str, "CalledAgent"] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -146,11 +150,21 @@ class ModelAgent(Agent):
             raise BuildError(f"{self.name} has no model. Pass a chat model as model= here, or to its SubAgent.")
         self._takers = result_takers(self.name, {name: each.signature for name, each in self.callees.items()})
         self._bound: dict[int, BoundModel] = {}
+        self.binding = binding_of(self.callees, self.extensions.provider_tools)
+        if self.binding.provider_tools and isinstance(self.model, KeylessModel):
+            raise BuildError(f"The embedded model of {self.name} cannot run a provider's tool. Pass another model=.")
         super().__post_init__()
 
     @property
     def prompt(self) -> SystemMessage:
         raise NotImplementedError
+
+    @cached_property
+    def rules(self) -> str:
+        """The engine's own part of the prompt."""
+        if isinstance(self, CalledAgent):
+            return prompts.subagent_prompt("", self.spec.output, delegates=bool(self.children))
+        return prompts.supervisor_prompt("", delegates=bool(self.children))
 
     @property
     def result_takers(self) -> Sequence[str]:
@@ -166,13 +180,14 @@ class ModelAgent(Agent):
         assert self.model
         offered = self.offered(turn)
         if len(offered) not in self._bound:
-            signatures = [replace(each.signature, fallback=name == self.fallback) for name, each in offered.items()]
-            self._bound[len(offered)] = (
-                KeylessBinding(self.model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
-                if isinstance(self.model, KeylessModel)
-                else BoundModel(self.model, signatures)
-            )
+            self._bound[len(offered)] = self.bind(self.model, [*offered.values()], self.binding)
         return self._bound[len(offered)]
+
+    def bind(self, model: BaseChatModel, callees: Sequence[Tool | SubAgentSpec], binding: Binding) -> BoundModel:
+        signatures = [replace(each.signature, fallback=each.signature.name == self.fallback) for each in callees]
+        if isinstance(model, KeylessModel):
+            return KeylessBinding(model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
+        return BoundModel(model, signatures, binding)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -271,6 +286,7 @@ def _child(parent: Agent, spec: SubAgentSpec) -> CalledAgent:
         "grounding": spec.grounding or grounding,
         "guards": (*parent.guards, *own_guards),
         "own_guards": own_guards,
+        "extensions": (body or spec).extensions.under(parent.extensions),
     }
     if isinstance(body, Pipeline):
         return PipelineSubAgent(**settings, plan=body.plan)

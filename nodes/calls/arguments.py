@@ -77,7 +77,8 @@ def _callee(context: RunContext[Agent], call: Call) -> Tool | SubAgentSpec:
 def _with_arguments(context: RunContext[Agent], call: Call, callee: Tool | SubAgentSpec, given: dict[str, Any]) -> Call:
     try:
         if isinstance(callee, Tool):
-            return {**call, "arguments": callee.validate(given)}
+            call = {**call, "arguments": callee.validate(given)}
+            return {**call, "final": True, "direct": True} if callee.return_direct else call
         final = str(given.pop(FINAL, call["final"])).lower() == "true"
         return call | {"arguments": validate(callee.signature.arguments, given), "final": final}
     except InvalidArgumentsError as error:

@@ -1,7 +1,9 @@
 """The start and the end of every call, whatever is called and however it ends."""
 
+import json
 import logging
 import time
+from collections.abc import Iterable
 from typing import Any
 
 from langchain_core.messages import AIMessage, ToolCall, ToolMessage
@@ -14,6 +16,7 @@ from retinue.nodes.guards.base import Author, CallRequest
 from retinue.nodes.guards.runner import Ruling
 from retinue.nodes.guards.truncation import shrink
 from retinue.nodes.runtime.records import Event
+from retinue.nodes.runtime.stream_events import writer_of
 from retinue.nodes.spec.plan import ANSWER
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.result import UNKNOWN, Result, read_result
@@ -23,6 +26,9 @@ from retinue.nodes.text import phrases
 from retinue.nodes.text.plain_json import digest, dumps, encodable, jsonable, loads_or_none
 
 logger = logging.getLogger("retinue.calls")
+
+ARTIFACT_CHARS = 32_000
+"""The longest artifact, as JSON, that stays on its `ToolMessage`. Every checkpoint in the window stores it again."""
 
 
 def new_call(turn_id: str, inside: str, message: AIMessage, asked: ToolCall) -> Call:
@@ -86,24 +92,68 @@ def was_truncated(outcome: Outcome) -> bool:
     return outcome["content"].endswith('"truncated":true}') and loads_or_none(outcome["content"]) is not None
 
 
+def relayed_result(call: Call) -> Result | None:
+    """What would be passed on, of a call that is `final`. A `return_direct` tool's plain text is its message."""
+    outcome = call["outcome"]
+    if outcome["kind"] == "value" and call.get("direct") and not was_truncated(outcome):
+        return Result.success(outcome["content"])
+    return result_in(outcome) if call["final"] and outcome["kind"] == "result" else None
+
+
 async def finish_call(
-    context: RunContext[Agent], call: Call, outcome: Outcome, *, is_evidence: bool = False, tokens: int = 0
+    context: RunContext[Agent],
+    call: Call,
+    outcome: Outcome,
+    *,
+    is_evidence: bool = False,
+    tokens: int = 0,
+    events: Iterable[str] = (),
 ) -> Call:
     """End a call that ran: its outcome passes the guards and is recorded.
 
-    `is_evidence` is for a plain tool, whose figures support later answers. A sub-agent's own words support nothing.
+    Args:
+        is_evidence: For a plain tool, whose figures support later answers. A sub-agent's own words support nothing.
+        events: What the tool wrote to the stream, as JSON.
     """
     request = call_request(context, call)
-    author: Author = "tool" if outcome["kind"] in ("value", "result") else "retinue"
-    ruling = await context.guards.after_call(request, call["key"], outcome["content"], result_in(outcome), author)
-    if ruling.decision == "allow":
-        whole, shown = _with_text(outcome, ruling.uncut or ruling.text), _with_text(outcome, ruling.text)
-    else:
-        whole = shown = _withheld(context, request, outcome, ruling)
+    whole, shown = await _guarded(context, request, call["key"], outcome)
     if is_evidence:
         shown = shown | {"evidence": [figures_only(shown["content"])]}
-    _record_result(context, call, whole, tokens, _notice(context, call, shown) if request.is_action else {})
+    facts = _notice(context, call, shown) if request.is_action else {}
+    if written := [*events]:
+        facts["events"] = [*map(loads_or_none, written)]
+    if "artifact" in whole:
+        facts["artifact"] = loads_or_none(whole["artifact"])
+        origin = {"agent": context.agent.name, "tool": call["name"], "call": call["key"]}
+        writer_of(context.config)({"event": "artifact", **origin, "artifact": loads_or_none(whole["artifact"])})
+    _record_result(context, call, whole, tokens, facts)
     return call | {"stage": "done", "outcome": shown}
+
+
+async def reworded_call(context: RunContext[Agent], done: Call, text: str) -> Call:
+    """A finished call with the application's own words for its result, as the guards leave them."""
+    _, shown = await _guarded(context, call_request(context, done), done["key"], with_text(done["outcome"], text))
+    context.record_limit("middleware", f"Changed the result of {done['name']} to: {shown['content']}", call=done["key"])
+    if done["name"] not in context.agent.children:
+        shown = shown | {"evidence": [figures_only(shown["content"])]}
+    return done | {"outcome": shown}
+
+
+async def _guarded(
+    context: RunContext[Agent], request: CallRequest, key: str, outcome: Outcome
+) -> tuple[Outcome, Outcome]:
+    """The outcome for the transcript, and the one for the model and the state, which may be shorter."""
+    author: Author = "tool" if outcome["kind"] in ("value", "result") else "retinue"
+    ruling = await context.guards.after_call(request, key, outcome["content"], result_in(outcome), author)
+    if ruling.decision != "allow":
+        withheld = _withheld(context, request, outcome, ruling)
+        return withheld, withheld
+    whole, shown = with_text(outcome, ruling.uncut or ruling.text).copy(), with_text(outcome, ruling.text).copy()
+    if whole["content"] != outcome["content"]:  # No guard reads an artifact, which may hold what one has taken out.
+        whole.pop("artifact", None)
+    if not 0 < len(whole.get("artifact", "")) <= ARTIFACT_CHARS:
+        shown.pop("artifact", None)
+    return whole, shown
 
 
 def refuse_call(context: RunContext[Agent], call: Call, outcome: Outcome, *, is_repairable: bool = False) -> Call:
@@ -137,6 +187,7 @@ def tool_message(call: Call) -> ToolMessage:
     outcome = call["outcome"]
     return ToolMessage(
         outcome["content"] if outcome["content"].strip() else '""',  # Some providers refuse a blank message.
+        artifact=json.loads(outcome["artifact"], parse_int=_storable_integer) if "artifact" in outcome else None,
         id=digest("message", call["key"]),
         name=call["name"],
         tool_call_id=call["id"],
@@ -144,7 +195,12 @@ def tool_message(call: Call) -> ToolMessage:
     )
 
 
-def _with_text(outcome: Outcome, text: str) -> Outcome:
+def _storable_integer(digits: str) -> int | str:
+    """The checkpoint's serializer refuses a larger one."""
+    return int(digits) if len(digits) <= 20 and int(digits).bit_length() <= 63 else digits
+
+
+def with_text(outcome: Outcome, text: str) -> Outcome:
     """The outcome with a guard's text. Whatever that says, a failure or a question stays one."""
     if text == outcome["content"]:
         return outcome
@@ -179,17 +235,17 @@ def _notice(context: RunContext[Agent], call: Call, outcome: Outcome) -> dict[st
 
 
 def _record_result(
-    context: RunContext[Agent], call: Call, outcome: Outcome, tokens: int, notice: dict[str, Any]
+    context: RunContext[Agent], call: Call, outcome: Outcome, tokens: int, facts: dict[str, Any]
 ) -> None:
     name, caller, result = call["name"], context.agent.name, result_in(outcome)
     status = result.status if result else "success" if outcome["kind"] == "value" else "failed"
     seconds = time.perf_counter() - context.started
-    data: dict[str, Any] = {"tool": name, "status": status, "kind": outcome["kind"], **notice}
+    data: dict[str, Any] = {"tool": name, "status": status, "kind": outcome["kind"], **facts}
     if "is_text" in outcome:  # After a crash, an action's output is read back from this record.
         data["is_text"] = outcome["is_text"]
     agent = name if name in context.agent.children else caller
     key = call["key"]
     context.record("result", outcome["content"], key=result_key(key), agent=agent, call=key, seconds=seconds, data=data)
-    facts = {"caller": caller, "tool": name, "outcome": status, "seconds": seconds, "tokens": tokens}
-    facts |= {"user_id": context.user, "thread_id": context.thread}
-    logger.info("%s called %s: %s in %.3f s, %d tokens", caller, name, status, seconds, tokens, extra=facts)
+    logged = {"caller": caller, "tool": name, "outcome": status, "seconds": seconds, "tokens": tokens}
+    logged |= {"user_id": context.user, "thread_id": context.thread}
+    logger.info("%s called %s: %s in %.3f s, %d tokens", caller, name, status, seconds, tokens, extra=logged)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls import actions, consent
 from retinue.nodes.calls.outcomes import answer, fault, refuse_call
+from retinue.nodes.calls.stored_scope import stored_scope
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.runtime.reviews import Review
@@ -21,10 +22,12 @@ async def leave_to_staff(context: RunContext[Agent], call: Call, reasons: Sequen
     language, name, store = context.turn["language"], call["name"], context.records.reviews
     if name in context.agent.children or "number" not in context.turn:
         return refuse_call(context, call, fault(phrases.CANNOT_REVIEW.say(language, name=name)))
+    if (scope := stored_scope(context, call)) is None:
+        return refuse_call(context, call, fault(phrases.TOOL_FAILED.say(language, name=name)))
     if "review" in call and (outdated := await context.use_store(store.get, call["review"])):
         await context.use_store(store.update, replace(outdated, subject=outdated.id))  # Makes room for the new one.
 
-    review = await context.use_store(store.add, _review_of(context, call, reasons))
+    review = await context.use_store(store.add, _review_of(context, call, reasons, scope))
     if not review.is_waiting:  # The turn is being replayed.
         return refuse_call(context, call, fault(phrases.REVIEW_CLOSED.say(language, name=name)))
     context.record("review", review.description, call=call["key"], data={"decision": "waiting", "review": review.id})
@@ -34,7 +37,7 @@ async def leave_to_staff(context: RunContext[Agent], call: Call, reasons: Sequen
     return done
 
 
-def _review_of(context: RunContext[Agent], call: Call, reasons: Sequence[str]) -> Review:
+def _review_of(context: RunContext[Agent], call: Call, reasons: Sequence[str], scope: object) -> Review:
     agent, now, description = context.agent, time.time(), consent.description_of(call, reasons)
     asker = ["user", context.user] if context.user else ["thread", context.thread]
     return Review(
@@ -48,5 +51,11 @@ def _review_of(context: RunContext[Agent], call: Call, reasons: Sequence[str]) -
         expires=now + agent.limits.review_seconds,
         application=agent.tree.application,
         subject=digest(agent.tree.application, asker, actions.identity(context, call)),
-        origin={"agent": agent.path, "arguments": dict(context.caller.arguments), "turn": context.turn, "call": call},
+        origin={
+            "agent": agent.path,
+            "arguments": dict(context.caller.arguments),
+            "turn": context.turn,
+            "call": call,
+            "scope": scope,
+        },
     )

@@ -11,6 +11,7 @@ from langgraph.constants import TAG_NOSTREAM
 from retinue.nodes.chat.relayed import without_repeats
 from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Invocation
+from retinue.nodes.spec.binding import Binding
 from retinue.nodes.spec.signature import Signature
 
 # The engine knows no provider. The front door adds what evens out one provider's quirks.
@@ -21,7 +22,8 @@ class BoundModel:
     warm_up: Callable[[], None] | None = None
     """Slow work that must come before the first request, such as a download. No deadline applies to it."""
 
-    def __init__(self, model: BaseChatModel, signatures: Sequence[Signature]) -> None:
+    def __init__(self, model: BaseChatModel, signatures: Sequence[Signature], binding: Binding | None = None) -> None:
+        self._binding = binding or Binding()
         for adapt in ADAPTERS:
             model = adapt(model)
         self.tools = self.schemas(signatures)
@@ -33,7 +35,7 @@ class BoundModel:
         return [signature.as_tool() for signature in signatures]
 
     def bind(self, model: BaseChatModel) -> Runnable[Any, AIMessage]:
-        return model.bind_tools(self.tools) if self.tools else model
+        return self._binding.apply(model, self.tools)
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return without_repeats(messages)

@@ -25,6 +25,8 @@ class Reply(NamedTuple):
     """Why a call must not run, by its id. The call stays in the message with empty arguments."""
     refused: bool
     cut_off: bool
+    raw: AIMessage | None = None
+    """As the provider sent it, with the usage and the metadata that middleware reads."""
 
 
 def clean_reply(raw: AIMessage, history: Sequence[AnyMessage]) -> Reply:

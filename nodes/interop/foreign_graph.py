@@ -4,6 +4,7 @@ import threading
 import time
 from typing import Any, cast
 from uuid import UUID
+from weakref import WeakKeyDictionary
 
 from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.messages import AIMessage, AnyMessage, BaseMessage, ToolMessage, convert_to_messages
@@ -20,15 +21,18 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.history.usage import record_model_call
+from retinue.nodes.interop.foreign_policy import GATE, Gate, gated
 from retinue.nodes.runtime.compat import do_not_join_at_exit, is_messages_stream, unstreamed
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.spec.result import STATUSES, Result
-from retinue.nodes.spec.tool import content_of
+from retinue.nodes.spec.tool_output import content_of, tool_messages_in
 from retinue.nodes.state import Outcome, Progress, SubAgentState
 from retinue.nodes.text import phrases
 from retinue.nodes.text.phrases import Phrase
 from retinue.nodes.text.plain_json import digest, dumps, jsonable, loads_or_none
+
+_gated_graphs: WeakKeyDictionary[GraphSubAgent, Runnable[Any, Any]] = WeakKeyDictionary()
 
 
 class HaltedError(Exception):
@@ -45,6 +49,7 @@ class Monitor(BaseCallbackHandler):
         self._context, self._progress, self._tokens_left = context, progress, tokens_left
         self._running: dict[UUID, tuple[float, Any]] = {}
         self._threads: set[threading.Thread] = set()
+        self.gated: set[str] = set()
         self.halted: tuple[str, Phrase] | None = None
         """The limit that stopped the graph, and what its caller is told."""
 
@@ -76,20 +81,35 @@ class Monitor(BaseCallbackHandler):
                 self.halted = ("loop", phrases.LOOPED)
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
-        name, key = serialized["name"], self._key(run_id)
-        self._begin(run_id, name)
-        called = f"{name} {dumps(kwargs.get('inputs') or input_str)}"
-        self._context.record("call", called, key=key, call=key, data={"tool": name, "subagent": False})
+        if kwargs.get("tool_call_id") in self.gated:
+            return self.on_chain_start()
+        self._begin(run_id, serialized["name"])
+        return self.record_call(self._key(run_id), serialized["name"], kwargs.get("inputs") or input_str)
 
     def on_tool_end(self, output: Any, *, run_id: UUID, **kwargs: Any) -> None:
-        outcome = returned(content_of(output) if isinstance(output, ToolMessage) else output)
-        self._progress["found"] = merge_evidence(self._progress["found"], [figures_only(outcome["content"])])
-        self._record_result(run_id, outcome, "success")
+        if run_id in self._running:
+            seconds, name = self._end(run_id)
+            messages = tool_messages_in(output)
+            self.record_result(
+                self._key(run_id), name, returned(content_of(messages[0]) if messages else output), seconds
+            )
 
     def on_tool_error(self, error: BaseException, *, run_id: UUID, **kwargs: Any) -> None:
         if run_id in self._running:
-            failure = phrases.TOOL_FAILED.say(self._context.turn["language"], name=self._running[run_id][1])
-            self._record_result(run_id, fault(failure), "failed")
+            seconds, name = self._end(run_id)
+            failure = phrases.TOOL_FAILED.say(self._context.turn["language"], name=name)
+            self.record_result(self._key(run_id), name, fault(failure), seconds)
+
+    def record_call(self, key: str, name: str, arguments: Any) -> None:
+        data = {"tool": name, "subagent": False}
+        self._context.record("call", f"{name} {dumps(arguments)}", key=key, call=key, data=data)
+
+    def record_result(self, key: str, name: str, outcome: Outcome, seconds: float) -> None:
+        has_failed = outcome["kind"] == "fault"
+        if not has_failed:
+            self._progress["found"] = merge_evidence(self._progress["found"], [figures_only(outcome["content"])])
+        data = {"tool": name, "status": "failed" if has_failed else "success", "kind": outcome["kind"]}
+        self._context.record("result", outcome["content"], key=result_key(key), call=key, seconds=seconds, data=data)
 
     def _begin(self, run_id: UUID, what: Any) -> None:
         self.on_chain_start()
@@ -102,11 +122,6 @@ class Monitor(BaseCallbackHandler):
     def _key(self, run_id: UUID) -> str:
         return f"{self._context.inside}/{digest(run_id)}"
 
-    def _record_result(self, run_id: UUID, outcome: Outcome, status: str) -> None:
-        (seconds, name), key = self._end(run_id), self._key(run_id)
-        data = {"tool": name, "status": status, "kind": outcome["kind"]}
-        self._context.record("result", outcome["content"], key=result_key(key), call=key, seconds=seconds, data=data)
-
 
 async def run_graph(
     context: RunContext[GraphSubAgent], state: SubAgentState, graph: Runnable[Any, Any]
@@ -115,6 +130,9 @@ async def run_graph(
     spent = await context.use_store(context.records.tokens, context.thread, context.turn["id"])
     monitor = Monitor(context, progress, context.agent.tree.limits.max_tokens - spent)
     config = _without_messages_stream(merge_configs(context.config, {"callbacks": [monitor], "tags": [TAG_NOSTREAM]}))
+    if context.agent.guards:
+        graph = _gated_graph(context.agent)
+        config["configurable"] = {**config["configurable"], GATE: Gate(context, monitor)}
     given = {**state["arguments"], "messages": state["messages"]}
     invocation = Invocation(lambda: graph.invoke(given, config), lambda: graph.ainvoke(given, config), name)
     messages: list[AnyMessage] = []
@@ -147,6 +165,12 @@ async def run_graph(
     steps = messages[:-1] if messages and isinstance(messages[-1], AIMessage) else messages
     update = {"draft": draft, "progress": progress, "evidence": merge_evidence(state["evidence"], progress["found"])}
     return unstreamed(Command(update=update | {"messages": steps}, goto="check"))
+
+
+def _gated_graph(agent: GraphSubAgent) -> Runnable[Any, Any]:
+    if agent not in _gated_graphs:
+        _gated_graphs[agent] = gated(agent.spec.graph)
+    return _gated_graphs[agent]
 
 
 def _without_messages_stream(config: RunnableConfig) -> RunnableConfig:

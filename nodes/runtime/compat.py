@@ -6,6 +6,7 @@ minor version that was tested. To raise a cap, run those tests first.
 
 import threading
 from concurrent.futures.thread import _threads_queues
+from copy import copy
 from dataclasses import replace
 from typing import Any, TypeVar
 
@@ -15,10 +16,11 @@ from langchain_core.outputs import ChatGenerationChunk, ChatResult
 from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 from langgraph._internal._config import ensure_config
-from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_TASK_ID, NS_SEP, PUSH
+from langgraph._internal._constants import CONFIG_KEY_CHECKPOINTER, CONFIG_KEY_RUNTIME, CONFIG_KEY_TASK_ID, NS_SEP, PUSH
 from langgraph._internal._runnable import RunnableCallable
 from langgraph.pregel import Pregel
 from langgraph.pregel._messages import StreamMessagesHandler
+from langgraph.pregel._read import ChannelRead
 from langgraph.types import Command
 from pydantic import BaseModel
 
@@ -28,6 +30,27 @@ Graph = TypeVar("Graph", bound=Pregel[Any, Any, Any, Any])
 
 CHECKPOINTER_KEY = CONFIG_KEY_CHECKPOINTER
 """Where a config holds the run's checkpointer. A node has no other way to it, and a run no other way to set it."""
+
+RUNTIME_KEY = CONFIG_KEY_RUNTIME
+"""Where a config holds what `get_runtime`, `get_store` and `get_stream_writer` read. It has no public setter."""
+
+
+def state_value(config: RunnableConfig, key: str) -> Any:
+    """From the state of the graph whose node this is. A node that a `Send` reached is given only what was sent."""
+    return ChannelRead.do_read(config, select=key)
+
+
+def tool_wrappers(tool_node: Any) -> tuple[Any, Any]:
+    """A `ToolNode`'s `wrap_tool_call` and `awrap_tool_call`, in which `create_agent` has joined all its middleware."""
+    return tool_node._wrap_tool_call, tool_node._awrap_tool_call
+
+
+def with_tool_wrappers(tool_node: Any, wrap: Any, awrap: Any) -> Any:
+    """A copy of a `ToolNode` with other wrappers. Its constructor's other arguments cannot be read back."""
+    twin = copy(tool_node)
+    twin._wrap_tool_call, twin._awrap_tool_call = wrap, awrap
+    twin.func, twin.afunc = twin._func, twin._afunc
+    return twin
 
 
 def graph_node(name: str, run: Any, arun: Any) -> Runnable[Any, Any]:
@@ -89,6 +112,11 @@ def is_natively_async(runnable: BaseChatModel | BaseTool) -> bool:
     if isinstance(runnable, BaseTool):
         return type(runnable)._arun is not BaseTool._arun
     return type(runnable)._agenerate is not BaseChatModel._agenerate
+
+
+def run_method(tool: BaseTool) -> Any:
+    """What a subclass of `BaseTool` does its work in. Only its signature shows an injected parameter."""
+    return tool._run
 
 
 def private_attributes(model: BaseModel) -> dict[str, Any]:

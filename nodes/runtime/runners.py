@@ -19,7 +19,7 @@ from weakref import WeakValueDictionary
 
 from langchain_core.runnables import Runnable, RunnableConfig
 
-from retinue.nodes.runtime import daemon_threads, hung_calls
+from retinue.nodes.runtime import background_loop, daemon_threads, hung_calls
 
 T = TypeVar("T")
 
@@ -179,7 +179,8 @@ def _in_daemon_thread(invocation: Invocation[T], seconds: float) -> Iterator[fut
             value: Any = invocation.run() if invocation.run else invocation.arun and invocation.arun()
             # `run` returns a coroutine too, where a plain decorator wraps an async function.
             if inspect.iscoroutine(value):
-                value = asyncio.run(AsyncRunner().with_deadline(seconds, Invocation(None, lambda: value)))
+                bounded = partial(AsyncRunner().with_deadline, seconds, Invocation(None, lambda: value))
+                value = background_loop.run(bounded, seconds)
             outcome.set_result(value)
         except StopIteration as error:  # An asyncio future refuses to carry this one.
             outcome.set_exception(RuntimeError(repr(error)))

@@ -9,6 +9,7 @@ from langchain_core.runnables import Runnable
 from pydantic import BaseModel, ConfigDict, Field
 
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.extensions import Extensions, read_extensions
 from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
@@ -62,7 +63,10 @@ class SubAgentSpec:
     """A compiled graph that does its work, in place of instructions and tools."""
     guards: Sequence[Any] = ()
     """`Guard`s that hold for it and for those below it."""
+    middleware: Sequence[Any] = ()
+    """LangChain's `wrap_model_call` and `wrap_tool_call`, around its own model and its own calls."""
 
+    extensions: Extensions = field(init=False, repr=False)
     signature: Signature = field(init=False, repr=False)
     callees: Mapping[str, "Tool | SubAgentSpec"] = field(init=False, repr=False)
 
@@ -72,8 +76,12 @@ class SubAgentSpec:
                 raise BuildError(f"The {role} of {self.name} must be a pydantic model class, not {shape!r}.")
         if isinstance(self.examples, str):
             raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
-        if self.graph is not None and (self.tools or self.instructions or not isinstance(self.graph, Runnable)):
-            raise BuildError(f"The graph of {self.name} must be compiled, and come without instructions or tools.")
+        if self.graph is not None and (
+            self.tools or self.instructions or self.middleware or not isinstance(self.graph, Runnable)
+        ):
+            raise BuildError(
+                f"The graph of {self.name} must be compiled, and come without instructions, tools or middleware."
+            )
         if self.input is None and (plan := getattr(self.root, "plan", None)):
             object.__setattr__(self, "input", plan.input)
         shape = self.input or Request
@@ -83,7 +91,9 @@ class SubAgentSpec:
             self.name, self.description, shape, tuple(self.examples), frozenset(handed), _FINAL_PROPERTY, handed=handed
         )
         object.__setattr__(self, "signature", signature)
-        object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, self.tools))
+        tools, extensions = read_extensions(self.name, self.tools, self.middleware)
+        object.__setattr__(self, "extensions", extensions)
+        object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, tools))
         if self.name in RESERVED_NAMES:
             raise BuildError(f"The name {self.name!r} belongs to a node of the graph. Give the sub-agent another.")
         if FINAL in shape.model_fields:
@@ -121,8 +131,6 @@ class Retired(SubAgentSpec):
 
 
 def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgentSpec]:
-    if not isinstance(tools, Sequence) or isinstance(tools, str):
-        raise BuildError(f"The tools of {owner} must be a list, even of one.")
     callees: dict[str, Tool | SubAgentSpec] = {}
     for declared in tools:
         callee = declared if isinstance(declared, SubAgentSpec) else as_tool(declared)

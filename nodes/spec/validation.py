@@ -38,6 +38,10 @@ def validate(shape: type[BaseModel] | dict[str, Any], arguments: dict[str, Any])
     if not isinstance(shape, dict):
         parsed = parse(shape, arguments)
         canonical = parsed.model_dump(mode="json", by_alias=True, exclude_defaults=True)
+        # In a nested model that patches a record, a null says "clear this", which leaving the field out does not.
+        if nulled := [name for name, value in arguments.items() if _holds_null(value)]:
+            as_sent = parsed.model_dump(mode="json", by_alias=True, exclude_unset=True)
+            canonical |= {name: as_sent[name] for name in nulled if name in as_sent}
         # They are parsed again when the call runs, and a secret, an alias or a validator may not survive that.
         with suppress(InvalidArgumentsError):
             if canonical == arguments or parse(shape, canonical).model_dump() == parsed.model_dump():
@@ -53,3 +57,9 @@ def validate(shape: type[BaseModel] | dict[str, Any], arguments: dict[str, Any])
     if faults:
         raise InvalidArgumentsError("; ".join(f"{fault.json_path}: {one_line(fault.message)}" for fault in faults))
     return arguments
+
+
+def _holds_null(value: Any) -> bool:
+    if isinstance(value, dict):
+        return any(each is None or _holds_null(each) for each in value.values())
+    return isinstance(value, list) and any(map(_holds_null, value))

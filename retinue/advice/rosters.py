@@ -7,7 +7,7 @@ from typing import Literal
 from retinue.nodes.agents.agent import Agent, GraphSubAgent, ModelAgent, Pipeline
 from retinue.nodes.interop.foreign_tools import tools_inside
 from retinue.nodes.spec.subagent import SubAgentSpec
-from retinue.nodes.spec.tool import Tool, as_tool
+from retinue.nodes.spec.tool import LangChainTool, Tool
 from retinue.nodes.text.language import estimate_tokens
 from retinue.nodes.text.plain_json import dumps
 
@@ -36,7 +36,7 @@ def rosters(agent: Agent) -> list[Roster]:
     else:
         assert isinstance(agent, GraphSubAgent)
         inside = list(tools_inside(agent.spec.graph))
-        callees = {each.tool.name: as_tool(each.tool) for each in inside}
+        callees = {each.tool.name: LangChainTool(each.tool) for each in inside}
         reviewed = frozenset(callees) - {each.tool.name for each in inside if not each.is_reviewed}
         own = Roster(path, callees, "graph", _tokens(callees), reviewed)
     return [own, *(roster for child in agent.children.values() for roster in rosters(child))]

@@ -18,6 +18,7 @@ from retinue.nodes.history.system_prompt import with_system_prompt
 from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.history.usage import record_model_call
 from retinue.nodes.history.window import this_turn_shortened
+from retinue.nodes.interop.model_middleware import wrapped_request
 from retinue.nodes.runtime.hung_calls import NotStartedError
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import ModelError, StoreError
@@ -42,7 +43,7 @@ async def ask_model(
     agent = context.agent
     prompt, messages = await with_system_prompt(context, progress, messages)
     model = agent.bound_model(context.turn)
-    reply = await request(context, progress, model, [prompt], messages, correction, may_stream=True)
+    reply = await request(context, progress, model, [prompt], messages, correction, is_own=True)
     if reply.refused:
         raise _limit(context, "refusal", phrases.MODEL_REFUSED)
     if reply.message.tool_calls and progress["rounds"] >= agent.limits.max_tool_rounds:
@@ -62,13 +63,23 @@ async def request(
     messages: Sequence[AnyMessage],
     correction: Sequence[AnyMessage] = (),
     *,
-    may_stream: bool = False,
+    is_own: bool = False,
 ) -> Reply:
-    """Send one request, and send it once more if it was too long or the provider lost the model's call."""
+    """Send one request, and send it once more if it was too long or the provider lost the model's call.
+
+    `is_own` is for the agent's own next step, which its middleware wraps and its listener hears.
+    """
+    is_wrapped = is_own and bool(context.agent.extensions.model_wrappers)
+    # Middleware may rewrite or drop an answer, so nobody hears the answer before it has.
+    attempt = partial(_send, context, progress, history=messages, may_stream=is_own and not is_wrapped)
 
     async def send_once(history: Sequence[AnyMessage]) -> Reply:
+        sent = [*prompt, *history, *correction]
         with provider_errors():
-            reply = await _send(context, progress, model, [*prompt, *history, *correction], messages, may_stream)
+            if is_wrapped:
+                reply = await wrapped_request(context, progress, sent, messages, attempt, (LimitError,))
+            else:
+                reply = await attempt(model, sent)
         if reply.ending == "lost_call":
             raise UnparsedCallError("The provider could not read its model's tool call.")
         return reply
@@ -128,7 +139,7 @@ async def _send(
         reply = clean_reply(raw, history)
         record_model_call(context, progress, raw, sent, model.tools, seconds, reply.message)
         await context.flush()  # While it holds the slot, so that the next call in line sees these tokens.
-    return reply
+    return reply._replace(raw=raw)
 
 
 def _limit(context: RunContext[Agent], name: str, why: phrases.Phrase, note: str = "") -> LimitError:

@@ -13,7 +13,7 @@ from langgraph.types import Command, Send
 from retinue.nodes import gate
 from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.calls import handover
-from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
+from retinue.nodes.calls.outcomes import can_act, new_call, relayed_result, tool_message, was_truncated
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.history.evidence import working_beside
@@ -70,7 +70,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
 def relayable(calls: Sequence[Call]) -> list[Result] | None:
     """The round's results, if every call is `final` and every result has a whole message that can be passed on."""
-    results = [result_in(call["outcome"]) for call in calls if call["final"] and call["outcome"]["kind"] == "result"]
+    results = [relayed_result(call) for call in calls]
     whole = [result for result in results if result and result.message.strip() and not result.truncated]
     return whole if len(whole) == len(calls) else None
 

@@ -11,6 +11,7 @@ from retinue.nodes.chat.model_forms import models_in, with_tools
 from retinue.nodes.chat.relayed import without_repeats
 from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Invocation
+from retinue.nodes.spec.binding import Binding
 from retinue.nodes.spec.model import ChatModel
 from retinue.nodes.spec.signature import Signature
 
@@ -19,7 +20,8 @@ class BoundModel:
     warm_up: Callable[[], None] | None = None
     """Slow work that must come before the first request, such as a download. No deadline applies to it."""
 
-    def __init__(self, model: ChatModel, signatures: Sequence[Signature]) -> None:
+    def __init__(self, model: ChatModel, signatures: Sequence[Signature], binding: Binding | None = None) -> None:
+        self._binding = binding or Binding()
         self.tools = self.schemas(signatures)
         self._bound = self.bind(model)
         # Hung calls are counted by name, and one endpoint that hangs must not stop others of the same class.
@@ -30,7 +32,7 @@ class BoundModel:
         return [signature.as_tool() for signature in signatures]
 
     def bind(self, model: ChatModel) -> Runnable[Any, AIMessage]:
-        return with_tools(model, self.tools)
+        return with_tools(model, self._binding.tools(self.tools), self._binding.settings)
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return without_repeats(messages)

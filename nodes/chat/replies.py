@@ -27,6 +27,8 @@ class Reply(NamedTuple):
     unreadable: dict[str, str]
     """Why a call must not run, by its id. The call stays in the message with empty arguments."""
     ending: Ending
+    raw: AIMessage | None = None
+    """As the provider sent it, with the usage and the metadata that middleware reads."""
 
     @property
     def refused(self) -> bool:

@@ -1,4 +1,4 @@
-"""Make a right reply wrong. Amounts and ids are found without the check's own reader, so what it overlooks is a miss."""
+"""Make a right reply wrong. Amounts and ids are found without the check's reader, so what it overlooks is a miss."""
 
 import random
 import re
@@ -24,7 +24,7 @@ def moved(text: str, seed: str) -> Iterator[tuple[str, str]]:
 
 
 def swapped(text: str) -> Iterator[tuple[str, str]]:
-    """Each line with an id and an amount gives its first amount to the next such line about other ids, and takes its."""
+    """Each line with an id and an amount trades its first amount with the next such line about other ids."""
     rows = []
     for line in re.finditer(r"(?:(?!\\n).)+", text):
         if (ids := set(ID.findall(line[0]))) and (amount := AMOUNT.search(text, line.start(), line.end())):

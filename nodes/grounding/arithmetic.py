@@ -308,7 +308,7 @@ class Arithmetic:
 
     @cached_property
     def _counts(self) -> list[int]:
-        """Those that the text gives, and those of the records that it names. Failing that, the newest in the evidence."""
+        """Those that the text gives, and those of the records that it names. Failing that, the evidence's newest."""
         beside = [fact for name in self._ids for fact in self._evidence.beside(name)]
         given = _counts(self._shown, self._plain[:4000])
         given += [fact.value // ONE for fact in beside if fact.kind == "length" and is_small(fact.value)]

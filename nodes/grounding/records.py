@@ -140,9 +140,10 @@ def _from_json(value: Any, key: str, depth: int) -> Record:
                 record.facts += part.facts
             else:
                 record.add(part)
-    for name, item in value.items() if isinstance(value, dict) else ():
+    fields = value if isinstance(value, dict) else {}
+    for name, item in fields.items():
         named = [] if name.islower() and name.isalpha() else _in_key(name)
-        part = _from_json(item, key if named else _key_within(key, name, value), depth + 1)
+        part = _from_json(item, key if named else _key_within(key, name, fields), depth + 1)
         if named:
             keyed += 1
             record.add(Record(_thinned([*named, *part.facts]), part.parts))

@@ -3,6 +3,7 @@
 from weakref import WeakKeyDictionary
 
 from retinue.nodes.agents.agent import Agent, ModelAgent
+from retinue.nodes.chat.model_forms import models_in
 from retinue.nodes.history.tokens import tokens_in
 from retinue.nodes.state import Progress
 from retinue.nodes.text.language import estimate_tokens
@@ -23,8 +24,10 @@ def window_size(agent: Agent, last: Progress | None = None) -> int | None:
 
 def _within_context(agent: Agent, limit: int) -> int:
     """The default takes half of the room. The turn's own results and reply need the rest, and tokens are estimated."""
-    context = ((agent.model and agent.model.profile) or {}).get("max_input_tokens")
-    if not context or not isinstance(agent, ModelAgent):
+    if not isinstance(agent, ModelAgent) or not agent.model:
+        return limit
+    known = [(model.profile or {}).get("max_input_tokens") for model in models_in(agent.model)]
+    if not (context := min(filter(None, known), default=0)):  # A fallback must take the same request.
         return limit
     tools = [callee.signature.as_tool() for callee in agent.callees.values()]
     room = context - tokens_in([agent.prompt]) - estimate_tokens(dumps(tools))

@@ -6,8 +6,9 @@ not, is checked as a model's message is.
 
 import time
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any
+from typing import Any, cast
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, AnyMessage, SystemMessage, convert_to_messages
 from langchain_core.tools import BaseTool
 from langgraph.errors import GraphBubbleUp
@@ -81,7 +82,7 @@ def _request(context: Context, sent: list[AnyMessage], history: Sequence[AnyMess
     prompt, *messages = [each.model_copy(deep=True) for each in sent]
     assert agent.model and isinstance(prompt, SystemMessage)
     return ModelRequest(
-        model=agent.model,
+        model=cast(BaseChatModel, agent.model),  # With its wrappers, if any, so that a fallback is not lost.
         messages=messages,
         system_message=prompt,
         tools=[*map(view_of, agent.offered(context.turn).values()), *agent.extensions.provider_tools],

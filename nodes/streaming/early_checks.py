@@ -71,6 +71,8 @@ class _OffTheRecord:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
+        self.evidence: list[str] = []
+        self.guards_spoke = False
 
     def record(self, kind: EventType, message: str, **fields: Any) -> None:
         pass

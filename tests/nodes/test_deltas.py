@@ -1,4 +1,4 @@
-"""Replies that arrive as they are written, through the real client. The server waits for the reader: order, not time."""
+"""A reply is streamed as `delta` events, each a sentence that has passed the guards."""
 
 import asyncio
 import threading

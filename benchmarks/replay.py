@@ -15,7 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 
 from benchmarks import alterations, recordings
 from benchmarks.recordings import Conversation, Turn
-from retinue import Guard, GuardContext, Limits, action, supervisor, transcript
+from retinue import Guard, GuardContext, action, supervisor, transcript
 from retinue.nodes.chat import prompts
 from retinue.nodes.guards.grounding import ungrounded
 from retinue.testing import Request, ScriptedModel, call
@@ -108,7 +108,6 @@ def replay(conversation: Conversation, score: Score, seed: int | None = 0) -> No
         instructions=conversation.policy,
         checkpointer=InMemorySaver(),
         guards=[player],
-        limits=Limits(history_tokens=16_000),
     )
     faults = len(score.changed) + len(score.writes_stopped)
     for number, turn in enumerate(conversation.turns):
@@ -117,7 +116,9 @@ def replay(conversation: Conversation, score: Score, seed: int | None = 0) -> No
         earlier = len(transcript(graph, "replay")) if number else 0
         state = graph.invoke({"messages": [HumanMessage(turn.user)]}, thread)
         events = transcript(graph, "replay")[earlier:]
-        why = next((f"{event.data['guard']}: {event.message[:150]}" for event in events if event.type == "guard"), "")
+        why = "; ".join(
+            f"{event.data['guard']}: {event.message.partition('. ')[0]}" for event in events if event.type == "guard"
+        )
         writes = [each for each in _calls(turn) if not _READS.match(each["name"])]
         score.writes += len(writes)
         score.writes_stopped += [f"{place}: {each['name']} ({why})" for each in writes if each not in player.ran]

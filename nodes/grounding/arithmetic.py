@@ -53,6 +53,7 @@ _CUES: dict[Operation, re.Pattern[str]] = {
         re.IGNORECASE,
     ),
 }
+_DESCRIBES_A_RECORD = re.compile(r"balance|certificate|credit|each|\bper\b|[-+]|余额", re.IGNORECASE)
 _SHARE = re.compile(
     r"each|\bper\b|/[a-z]|average|mean|split|half|apiece|\bpro\b|\bje\b|schnitt|[每均半]", re.IGNORECASE
 )
@@ -78,6 +79,8 @@ class Arithmetic:
         cued: set[Operation] = {operation for operation, cue in _CUES.items() if cue.search(said)}
         if self._exact or len(self._pool) <= _FEW or not _is_amount(figure):
             cued = set(_CUES)
+        else:
+            only_nearby = only_nearby or self._is_given_as_a_record_has_it(figure, said)
         nearby = [_built(family) for family in self._from_its_neighbours(figure, words)]
 
         def families(*, is_rounded: bool) -> Iterator[tuple[Rivals, Iterable[int]]]:
@@ -86,13 +89,20 @@ class Arithmetic:
                 is_cued = operation in cued or (operation == "any" and (cued or limit is _LIKELY))
                 if is_rounded:
                     yield (Rivals(4, 4) if is_cued and limit is _LIKELY else Rivals(1, 1)), results
-                else:
+                elif cued or limit is _LIKELY:
                     yield limit if is_cued else _POSSIBLE if limit is _LIKELY else _FAR_FETCHED, results
 
         hit = _sparse_hit(families(is_rounded=False), figure.value, min(high - low, CENT) or 1)
         if hit is None and high - low > CENT and cued:
             return _sparse_hit(families(is_rounded=True), (low + high) // 2, high - low)
         return hit
+
+    def _is_given_as_a_record_has_it(self, figure: Figure, words: str) -> bool:
+        """In "card 4471 (balance $40)", an id stands before it and no word presents it as a result."""
+        words = _DESCRIBES_A_RECORD.sub(" ", words)
+        place = bisect_left(self._shown, figure.start, key=lambda each: each.start)
+        before = [each for each in self._shown[max(0, place - 12) : place] if self._shares_line(each, figure)]
+        return bool(ids_meant(before, self._evidence)) and not any(cue.search(words) for cue in _CUES.values())
 
     def _from_its_neighbours(self, figure: Figure, words: str) -> Iterator[Family]:
         place = bisect_left(self._shown, figure.start, key=lambda each: each.start)
@@ -120,6 +130,10 @@ class Arithmetic:
             chain(parts, (t for side in ids for n in (3, 4, 5) for t in totals(side[:n], self._evidence))),
         )
         yield "sum", _LIKELY, _times(before[:2] + after[:1], counts)
+        if _is_amount(figure) and (own_counts := _counts([f for f in around if self._shares_line(f, figure)], "")):
+            yield "any", _LIKELY, _times(self._loose, own_counts)
+        if self._exact and _is_amount(figure):
+            yield from (("any", _LIKELY, results) for results in self._left_to_pay())
         yield "any", _LIKELY, _with_rates(near, [f.value for f in around if f.kind == "percent"])
         yield "difference", _LIKELY, chain(_differences(near), _differences(ends[:5]))
         if _SHARE.search(words):
@@ -134,6 +148,17 @@ class Arithmetic:
             yield "sum", _LIKELY, _times({*named, *parts, *own[:3], *before[:1], sum(before[:2])}, counts)
             yield "difference", _LIKELY, _times(_differences(before[:2]), counts)
             yield "difference", _POSSIBLE, _shifted(own[:2] if len(set(own)) <= 2 else [], near[:2])
+
+    def _shares_line(self, one: Figure, other: Figure) -> bool:
+        return self._plain.find("\n", min(one.end, other.end), max(one.start, other.start)) < 0
+
+    def _left_to_pay(self) -> Iterator[list[int]]:
+        """What an action names, times one of its counts, then with a fee, less its other amounts."""
+        paid = sum(figure.value for figure in self._shown if _is_amount(figure))
+        counts = [1, *_counts(self._shown, "")]
+        due = [(total * count - paid, count) for total in self._named_totals for count in counts]
+        yield [amount for amount, _ in due if amount > 0]
+        yield [amount + fee * count for amount, count in due for fee in self._loose if amount + fee * count > 0]
 
     def _line_ends(self, operands: Sequence[Figure], figure: Figure) -> list[int]:
         """The last amount of each line above, which is the line's result where it has working."""

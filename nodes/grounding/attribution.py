@@ -15,8 +15,9 @@ _LABELS = re.compile(r"[\s*:(|`–—-]*(?:(?:balance|has|with|余额)[\s*:]*)?"
 _BALANCE = re.compile("balance|余额", re.IGNORECASE)
 _LONG_LIST = 16
 _COMPARES = re.compile(
-    r"\b(?:than|vs|versus|instead|compared?|alternative|other|cheape\w+|lowest|highest|was|were|not|n't|only|enough"
-    r"|from \W|between|range|while|whereas|but|cover|budget|limit|transfer\w*|mov\w+)\b|[比而但]|不是|不够|转",
+    r"\b(?:than|vs|versus|instead|compared?|alternative|other|cheape\w+|lowest|highest|not|n't|only|enough"
+    r"|from \W|between|range|while|whereas|but|cover|budget|limit|transfer\w*|mov\w+)\b"
+    r"|[(,] ?(?:it |they )?w(?:as|ere)\b|[比而但]|不是|不够|转",
     re.IGNORECASE,
 )
 

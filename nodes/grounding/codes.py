@@ -19,7 +19,7 @@ _TYPED = re.compile(
     re.IGNORECASE,
 )
 _ONSET = "(?:[bcfgps]l|[bcdfgpt]r|[cpstw]h|s[cpt]r?|s[kmnw]|s?qu|[sct]hr|sch|tw|wr|kn|[^aeiouq])?"
-_CODA = "(?:[lnr]?(?:ch|th|[cdgkpst])|[lr][bfmnv]|m[bp]|ck|ct|ft|ff|ll|ght?|gn|pt|s[hkpst]|xt|w[ln]|[bfmvwxz])?s?"
+_CODA = "(?:[lnr]?(?:ch|th|[cdgkpst])|[lr][bfmnv]|m[bp]|ck|ct|ft|ff|ll|ght?|gn|pt|s[hkpst]|xt|w[ln]|[bflmnrvwxz])?s?"
 _SOUND = re.compile(f"{_ONSET}[aeiouy]{{1,2}}{_CODA}")
 _SOUNDS = re.compile(f"(?:{_SOUND.pattern}){{1,4}}")
 _WORD_ENDING = re.compile(r"(?:ED|ING|ION|IVE|ID|LE|US|ER|AL|LY|NT|RY|OW|WN|LS|TE)$")

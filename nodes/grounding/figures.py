@@ -68,7 +68,7 @@ _LOCAL_NUMBER = (
     rf"|(?:0,\d{{1,6}}|\d{{1,12}},(?:\d{{1,2}}|\d{{4}}))(?(symbol)|{_NAMED}))(?![.,]?\d)"
 )
 _PHONE = (
-    r"(?<![\w+])(?:\+(?=(?:[ ().-]{0,2}\d){9})\d{1,15}+(?:[ .-]?\(\d{1,4}\) ?\d{1,8}+)?(?:[ .-]\d{2,8}+){0,5}"
+    r"(?<![\w+])(?:\+(?=(?:[ ().-]{0,2}\d){9})\d{1,15}+(?:[ .-]?\(\d{1,4}\) ?\d{1,8}+)?(?:[ .-]\d{2,12}+){0,5}"
     r"|(?:1[ -])?\(\d{3}\) ?\d{3}[ .-]\d{4}|\d{3} \d{3}[ -]\d{4}|1[3-9]\d \d{4} \d{4}|0\d{2,4}[ /]\d{6,8})(?![.,]?\d)"
 )
 _SYMBOL = rf"(?:{CURRENCY_SIGN}|\b{CURRENCY_CODE}) ?[-−+]?"
@@ -104,7 +104,7 @@ _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) !=
 )
 _WIDE_COMMA = re.compile(r"(?<=[０-９])，(?=[０-９]{3})")
 
-_KEY = re.compile(r"""(?:["']([^"'\n]{1,48})["'] ?:|\b(\w+_\w+) ?[:=]|\b(\w+)=)[\s\["'+-]*$""")
+_KEY = re.compile(r"""(?:["']([^"'\n]{1,48})["'] ?:|\b(\w+_\w+) ?[:=]|\b(\w+)=|\b([a-z]+s):)[\s\["'+-]*$""")
 _SIBLING = re.compile(r"""["']?(?:,\s*|、| and | or )["'-]?""")
 _ID_CUE = re.compile(
     r"(?:\b(?:order|item|invoice|ticket|account|tracking|no\.|suite|apt|room)|订单"
@@ -254,7 +254,7 @@ def _number(match: re.Match[str], spelled: str, before: str, role: Role) -> Figu
     kind: Kind = "number"
     unit = ""
     is_whole = is_bare and digits.isdigit()
-    if match["percent"] or match["of_hundred"]:
+    if match["percent"] or match["of_hundred"] or (role == "percent" and is_bare):
         kind = "percent"
     elif match["symbol"] or match["currency"] or scale == CENT:
         kind = "money"
@@ -262,7 +262,7 @@ def _number(match: re.Match[str], spelled: str, before: str, role: Role) -> Figu
         kind, unit = "measure", unit_of(str(word))
     elif role == "count" and not (is_whole and before.endswith('"') and len(digits) > 4):
         kind = "measure"
-    elif role == "money" or (is_bare and places == 2 and role != "percent") or _MONEY_CUE.search(before[-14:]):
+    elif role == "money" or (is_bare and places == 2) or _MONEY_CUE.search(before[-14:]):
         kind = "money"
     elif is_whole and (role == "id" or _looks_like_id(digits, before) or _STREET.match(match.string, match.end())):
         return _identifier(spelled, digits, before)

@@ -24,6 +24,7 @@ CURRENCY = (
 )
 UNIT = (
     "(?:(?:[kmgt]b|[kmgt]?hz|mah|mp|[mck]m|[mk]?g|m?l|oz|lbs?|ft|inch(?:es)?|k?wh?|v|p|x|h|hrs?|m?s|mins?|st|nd|rd|th"
+    r"|(?<=\dh \d\d)m|(?<=\dh \d)m"
     "|pcs?|(?:business |working )?days?|(?:second|sec|minute|hour|night|week|month|year|item|piece|unit|order"
     "|liter|cup|bar|point|mile|seat|guest|passenger)s?|[kmg]bps|tage?n?|stunden?|minuten|nächte)"
     "(?![a-z0-9_])|个?小时|个?工作日|个月|[件个天台次张份箱本人年周晚位秒]|分钟|积分|公斤|千克|千米)"
@@ -32,7 +33,7 @@ SECONDS = {"seconds": 1, "minutes": 60, "hours": 3600, "days": 86_400, "weeks": 
 """The length of each unit of time that has a fixed one."""
 _UNITS = {
     "seconds": "s|secs?|seconds?|秒",
-    "minutes": "mins?|minutes?|minuten|分钟",
+    "minutes": "m|mins?|minutes?|minuten|分钟",
     "hours": "h|hrs?|hours?|stunden?|个?小时",
     "days": "(?:business |working )?days?|nights?|tage?n?|nächte|[天晚]|个?工作日|天数",
     "weeks": "weeks?|周",

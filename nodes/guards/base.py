@@ -147,6 +147,7 @@ class ReadsFigures(Guard):
 
     name = "grounding"
     inline = True
+    by_sentence = True
 
 
 def has_hook(guard: Guard, hook: Hook) -> bool:

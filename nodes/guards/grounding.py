@@ -19,8 +19,6 @@ __all__ = ["GroundedAnswer", "figures_only", "needs_evidence", "ungrounded", "un
 
 
 class GroundedAnswer(ReadsFigures):
-    by_sentence = True
-
     def __init__(self, mode: Grounding) -> None:
         self._mode = mode
 

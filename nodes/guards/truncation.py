@@ -29,10 +29,15 @@ class Truncation(Guard):
     result_limit: int = 0
     """A higher limit for a plain tool's `Result`."""
 
-    def after_call(self, call: CallRequest, text: str, context: GuardContext) -> Verdict | None:
+    def after_call(self, call: CallRequest, text: str, context: GuardContext) -> Verdict | str | None:
         is_tools_result = context.result is not None and context.written_by == "tool"
         limit = self.by_tool.get(call.tool) or max(self.limit, self.result_limit if is_tools_result else 0)
-        return Verdict.truncate(shrink(text, context.result, limit)) if len(text) > limit else None
+        if len(text) <= limit:
+            return None
+        value = None if context.result else loads_or_none(text)
+        if isinstance(value, dict | list) and len(compact := dumps(value)) <= limit:
+            return compact  # Only its spaces and escapes were too many, so nothing is lost.
+        return Verdict.truncate(shrink(text, context.result, limit))
 
 
 def shrink(text: str, result: Result | None, limit: int) -> str:

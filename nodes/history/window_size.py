@@ -24,7 +24,7 @@ def window_size(agent: Agent, last: Progress | None = None) -> int | None:
 
 def _within_context(agent: Agent, limit: int) -> int:
     """The default takes half of the room. The turn's own results and reply need the rest, and tokens are estimated."""
-    if not isinstance(agent, ModelAgent) or not agent.model:
+    if not isinstance(agent, ModelAgent) or agent.model is None or isinstance(agent.model, str):
         return limit
     known = [(model.profile or {}).get("max_input_tokens") for model in models_in(agent.model)]
     if not (context := min(filter(None, known), default=0)):  # A fallback must take the same request.

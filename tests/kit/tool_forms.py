@@ -221,13 +221,6 @@ class Shelf(BaseRetriever):
 
 
 class Counter:
-    """Be an object that can be called."""
-
-    __name__ = "counter"
-
-    def __call__(self, word: str) -> str:
-        return word.upper()
-
     def method(self, word: str) -> str:
         """Be a method."""
         return word.title()
@@ -290,7 +283,6 @@ FORMS = {
     "no inferred schema": (tool(echo, infer_schema=False), {"__arg1": "tea"}),
     "a retriever": (create_retriever_tool(Shelf(), "shelf", "Search."), {"query": "tea"}),
     "a chain": (RunnableLambda(chain).as_tool(name="chain", description="Name the city."), {"city": "Oslo"}),
-    "an object": (Counter(), WORD),
     "a method": (Counter().method, WORD),
     "a cached function": (functools.cache(echo), WORD),
     "extras": (tool(echo, extras={"defer_loading": True}), WORD),

@@ -78,9 +78,9 @@ def test_a_subagent_that_fails_after_an_action_tells_what_it_did(run, ending):
 @pytest.mark.parametrize(
     ("error", "named"),
     [
-        (exceptions.ModelAuthenticationError("Bad key hunter2"), "_API_KEY"),
-        (exceptions.ModelNotFoundError("404"), "RETINUE_MODEL"),
-        (exceptions.ModelConnectionError("refused"), "base URL"),
+        (exceptions.ModelAuthenticationError("Bad key hunter2"), "api_key"),
+        (exceptions.ModelNotFoundError("404"), "model's name"),
+        (exceptions.ModelConnectionError("refused"), "base_url"),
         (exceptions.ModelRateLimitError("Slow\ndown."), "Slow down"),
     ],
     ids=lambda value: type(value).__name__,

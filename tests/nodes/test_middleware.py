@@ -38,7 +38,7 @@ AT_ONCE = {"initial_delay": 0, "jitter": False}
 TENANT = contextvars.ContextVar("tenant", default="none")
 
 
-def with_arguments(request, **arguments):
+def with_arguments(request, /, **arguments):
     return request.override(tool_call={**request.tool_call, "args": request.tool_call["args"] | arguments})
 
 

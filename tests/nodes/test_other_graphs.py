@@ -225,12 +225,12 @@ def test_create_agent_plays_a_script_of_plain_calls_and_gives_its_structured_res
         assert Result.model_validate_json(reply(run(graph, says("Tea?")))).data == {"price": 12.5}
 
 
-def test_the_policy_sees_the_call_to_it_but_not_the_tools_inside():
+def test_the_policy_sees_the_call_to_it_and_the_tools_inside_a_create_agent():
     seen = []
     inner = SubAgent("other", "Use it.", graph=create_agent(ScriptedModel(asks(), "It is $12.50."), [price_of]))
     model = ScriptedModel(call("other", request="Tea?", final=True))
     graph = supervisor([inner], model=model, instructions="", policy=lambda r: seen.append(r.tool) or Verdict.allow())
-    assert reply(graph.invoke(says("Tea?"))) == "It is $12.50." and seen == ["other"]
+    assert reply(graph.invoke(says("Tea?"))) == "It is $12.50." and seen == ["other", "price_of"]
 
 
 @pytest.mark.parametrize(("answer", "status"), [("Shelves 101 and 102.", "success"), ("Shelf 101102.", "failed")])

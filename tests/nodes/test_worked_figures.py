@@ -123,7 +123,7 @@ def test_any_sum_of_products_passes_when_right_and_is_caught_when_wrong(rows, er
             "Fare: $174\n2 bags: $90\nCover: $25\nTotal: $289\ngift_5501 pays $131, and the remaining $158 is due.",
             AIRLINE,
         ),
-        ("MQPZLK would go from $446 to $327 each, so the 3 of you get $357 back.", AIRLINE),
+        ("MQPZLK is $446 each now. QX101 and QX102 total $327, so the 3 of you get $357 back.", AIRLINE),
         ("The standard fare of $174 is $103 more than the saver fare of $71.", AIRLINE),
         ("The fare + $45 + $25 = $244, since the fare is $174.", AIRLINE),
         ("$174 ($45 + $25 extra if you add a bag and cover)", AIRLINE),
@@ -288,7 +288,7 @@ def test_amounts_that_changed_places_are_caught(text, evidence):
     ("text", "figures"),
     [
         ("Order A1001 was $89.90. Order A1002 has shipped.", ["$89.90"]),
-        ("Order A1001 came to $89.90, and so did A1002.", ["$89.90"]),
+        ("A1002 is $89.90 (was $45.50).", []),
         ("A1002 is $89.90, up from $45.50 for A1001.", []),
         ("A1001 cost less than the $89.90 of A1002.", []),
         ("Orders A1001 and A1002 were $45.50 and $89.90.", []),

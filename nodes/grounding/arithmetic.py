@@ -54,6 +54,7 @@ _CUES: dict[Operation, re.Pattern[str]] = {
     ),
 }
 _DESCRIBES_A_RECORD = re.compile(r"balance|certificate|credit|each|\bper\b|[-+]|余额", re.IGNORECASE)
+_MULTIPLE = re.compile(r"total|\ball\b|both|refund|charg|\bpa[iy]|gesamt|[共总合退付]", re.IGNORECASE)
 _SHARE = re.compile(
     r"each|\bper\b|/[a-z]|average|mean|split|half|apiece|\bpro\b|\bje\b|schnitt|[每均半]", re.IGNORECASE
 )
@@ -144,7 +145,7 @@ class Arithmetic:
         yield "sum", _LIKELY, chain(_pairs(near), _columns_above(before))
         if _is_amount(figure):
             own = [amount.value for name in closest for amount in self._evidence.held_by(name)]
-            counts = sorted({*counts, *self._counts})
+            counts = sorted({*counts, *self._counts}) if self._exact or _MULTIPLE.search(words) else counts
             yield "sum", _LIKELY, _times({*named, *parts, *own[:3], *before[:1], sum(before[:2])}, counts)
             yield "difference", _LIKELY, _times(_differences(before[:2]), counts)
             yield "difference", _POSSIBLE, _shifted(own[:2] if len(set(own)) <= 2 else [], near[:2])

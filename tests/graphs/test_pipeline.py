@@ -233,14 +233,14 @@ def test_an_action_waits_for_approval(run, tmp_path, decision, payments):
     assert paid == payments and state["result"]["status"] == ("success" if payments else "failed")
 
 
-def test_an_invented_amount_never_reaches_an_action():
+def test_an_invented_amount_reaches_an_action_only_past_a_warned_approver():
     paid = []
     guesser = SubAgent("guesser", "Use it.", "Guess.", output=Order)
     graph = pipeline(
         [guesser, refunds(paid)], model=ScriptedModel(Result.success("", {"order_id": "84", "total": 977.5}))
     )
     state = graph.invoke(says("Order 84"))
-    assert state["result"]["status"] == "failed" and "977" not in reply(state) and not paid
+    assert "Nothing in the conversation confirms: 977.5" in pending(state)[0]["description"] and not paid
 
 
 def test_as_a_subagent_it_keeps_its_approval_and_comes_under_its_caller_s_policy(run, tmp_path):

@@ -88,11 +88,12 @@ def test_a_guard_masks_a_result_for_the_graph_s_model_and_for_the_transcript(run
     assert "9527" not in told(model) + str([each.message for each in transcript(graph, "t")])
 
 
-def test_the_events_of_a_tool_inside_it_reach_the_stream():
+def test_the_events_of_a_tool_inside_it_reach_a_stream_of_subgraphs():
     def reports() -> str:
         """Report."""
         get_stream_writer()("Working")
         return "Fine."
 
     graph = around(create_agent(ScriptedModel(call("reports"), "Done."), [reports]))
-    assert [*graph.stream(says("Go."), on(), stream_mode="custom")].count("Working") == 1
+    streamed = graph.stream(says("Go."), on(), stream_mode="custom", subgraphs=True)
+    assert [event for _, event in streamed].count("Working") == 1

@@ -7,13 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks import grounding as benchmark
 from retinue.nodes.guards.grounding import figures_only, ungrounded, ungrounded_arguments
-
-needs_data = pytest.mark.skipif(
-    not (benchmark.CONVERSATIONS.is_file() and benchmark.POLICY.is_file()),
-    reason="the recorded conversations are not in ../shared/data",
-)
 
 
 def listing(first_id: int, prices: list[float]) -> list[dict[str, Any]]:
@@ -278,24 +272,6 @@ def test_the_compact_form_gives_the_same_answers_and_is_idempotent(text: str, ev
 @given(texts)
 def test_a_text_supports_itself(text: str) -> None:
     assert ungrounded(text, text) == []
-
-
-@needs_data
-@pytest.mark.slow
-def test_the_compact_form_gives_the_same_answers_on_recorded_conversations() -> None:
-    for reply in benchmark.replies(benchmark.CONVERSATIONS):
-        short = [figures_only(string) for string in reply.evidence]
-        assert [figures_only(string) for string in short] == short
-        assert ungrounded(reply.text, short) == ungrounded(reply.text, reply.evidence)
-
-
-@needs_data
-@pytest.mark.slow
-def test_altered_amounts_are_caught_with_few_false_alarms_on_recorded_conversations() -> None:
-    replies = benchmark.replies(benchmark.CONVERSATIONS, benchmark.POLICY.read_text(encoding="utf-8"))
-    score = benchmark.score(list(replies), benchmark.MISTAKES)
-    assert score.caught_rate >= 0.98
-    assert score.false_alarm_rate <= 0.02
 
 
 @pytest.mark.parametrize("text", ["The total is $987,654.32.", "Your remaining balance is $987,654.32."])

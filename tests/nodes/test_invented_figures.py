@@ -74,9 +74,9 @@ def test_an_actions_arguments_are_always_checked_and_get_one_repair(run, groundi
     assert "98.9" in agent.model.requests[2].last
 
 
-def test_an_action_that_is_invented_twice_neither_runs_nor_reaches_an_approver(run):
+def test_an_action_that_is_invented_twice_does_not_run(run):
     paid = []
-    agent = worker(call("refund", amount=98.9), repeat=True, tools=[refund_tool(paid, approval=True)])
+    agent = worker(call("refund", amount=98.9), repeat=True, tools=[refund_tool(paid)])
     state = run(team([agent], ask(request="Refund $98.90."), "Done."), says("Refund me."), on())
     (result,) = results(state)
     assert (result.status, paid, pending(state), len(agent.model.requests)) == ("failed", [], [], 2)

@@ -134,9 +134,11 @@ def test_any_tree_with_any_faults_keeps_the_invariants(run, seed):
         assert sum(bool(each.type == "ai" and each.tool_calls) for each in messages[start:]) <= limits.max_tool_rounds
     assert usage(world.graph, "t").total_tokens == CALL_COST * usage(world.graph, "t").model_calls
 
-    # No action runs twice, unapproved, or on an invented amount.
+    # No action runs twice, unapproved, or on an invented amount that no approver was told of.
     approved = {e.call for e in events if e.type == "approval" and e.data["decision"] in ("approve", "edit")}
     started = [event.call for event in events if event.type == "action"]
     assert len(world.paid) == len(started)
     assert set(started) <= approved
-    assert "Pay $987.65." not in world.paid
+    asked = [event for event in events if event.type == "approval" and event.data["decision"] == "pending"]
+    if "Pay $987.65." in world.paid:
+        assert "confirms: $987.65" in next(event.message for event in asked if "Pay $987.65." in event.message)

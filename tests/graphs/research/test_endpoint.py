@@ -113,10 +113,10 @@ WRONG_CONCLUSIONS = {
 
 @pytest.fixture
 def conclude(endpoint, graph):
-    def conclude(*attempts, **claims):
+    def conclude(*attempts, question=QUESTION, **claims):
         found = reports(**(claims or {"growth_rate": [GROWTH]}))
         endpoint.script = [calls("market_researcher", request=QUESTION), found, *map(completion, attempts)]
-        return reply(graph.invoke(says(QUESTION), on()))
+        return reply(graph.invoke(says(question), on()))
 
     return conclude
 
@@ -184,4 +184,4 @@ def test_the_checks_hold_behind_a_department_head(endpoint, sources, write):
     ids=["Chinese list", "table", "citation first"],
 )
 def test_a_sound_conclusion_passes_in_any_layout(conclude, conclusion):
-    assert conclude(conclusion) == conclusion
+    assert conclude(conclusion, question=QUESTION if conclusion.isascii() else "调研一下电动自行车市场") == conclusion

@@ -4,7 +4,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 LINKS := retinue/nodes retinue/graphs retinue/checkpoints
 
-.PHONY: run studio notebooks test test-slow test-package lint bench pins
+.PHONY: run studio notebooks test test-slow test-package lint bench reference pins
 
 run: .venv/.runtime
 	@$(BIN)/retinue demo
@@ -34,6 +34,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	$(BIN)/python -m benchmarks.peers
+
+reference: .venv/.dev
+	$(BIN)/python docs/make_reference.py
 
 pins: .venv/.dev .venv/.notebooks
 	$(BIN)/python -m pip freeze --exclude-editable > constraints.txt

@@ -26,4 +26,4 @@ if __name__ == "__main__":
     (waiting,) = graph.invoke({"messages": [("user", "Please refund my $25.")]}, config)["__interrupt__"]
     print(waiting.value["action_requests"][0]["description"], "Payments:", len(payments))
     state = graph.invoke(Command(resume={"decisions": [{"type": "approve"}]}), config)
-    print(state["messages"][-1].content, "Payments:", len(payments))
+    print(state["messages"][-1].text, "Payments:", len(payments))

@@ -27,4 +27,4 @@ graph = supervisor([tables], model=model, instructions="You run a restaurant.", 
 if __name__ == "__main__":
     for text in ("Do you have a table on Friday?", "4"):
         state = graph.invoke({"messages": [("user", text)]}, {"configurable": {"thread_id": "t1"}})
-        print(state["messages"][-1].content)
+        print(state["messages"][-1].text)

@@ -20,4 +20,4 @@ if __name__ == "__main__":
     for event in transcript(graph, "t1"):
         if event.type == "call":
             print(event.agent, "->", event.data["tool"])
-    print(state["messages"][-1].content)
+    print(state["messages"][-1].text)

@@ -30,4 +30,4 @@ graph = supervisor([orders, opening_hours], model=model, instructions="You are a
 
 if __name__ == "__main__":
     state = graph.invoke({"messages": [("user", "Where is order 9527?")]})
-    print(state["messages"][-1].content)
+    print(state["messages"][-1].text)

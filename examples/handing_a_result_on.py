@@ -37,4 +37,4 @@ model = ScriptedModel(
 graph = supervisor([counter, writer], model=model, instructions="You run a warehouse.")
 
 if __name__ == "__main__":
-    print(graph.invoke({"messages": [("user", "Write a notice on our chairs.")]})["messages"][-1].content)
+    print(graph.invoke({"messages": [("user", "Write a notice on our chairs.")]})["messages"][-1].text)

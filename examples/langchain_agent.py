@@ -19,5 +19,5 @@ graph = supervisor([prices], model=model, instructions="You run a shop.")
 
 if __name__ == "__main__":
     state = graph.invoke({"messages": [("user", "How much is tea?")]}, {"configurable": {"thread_id": "t1"}})
-    print(state["messages"][-1].content)
+    print(state["messages"][-1].text)
     print(usage(graph, "t1").calls_by_agent)

@@ -12,5 +12,5 @@ graph = supervisor([german, chinese], model=ScriptedModel(one_round), instructio
 
 if __name__ == "__main__":
     question = {"messages": [("user", "Good morning, in German and Chinese?")]}
-    print(graph.invoke(question, {"configurable": {"thread_id": "t1"}})["messages"][-1].content)
+    print(graph.invoke(question, {"configurable": {"thread_id": "t1"}})["messages"][-1].text)
     print("Model calls:", usage(graph, "t1").model_calls)

@@ -1,4 +1,4 @@
-"""Show who is working, and then the reply. Text that a guard withdraws is never shown."""
+"""Show who is working, and the reply as it is written. Text that a guard withdraws is never shown."""
 
 from retinue import SubAgent, supervisor
 from retinue.testing import ScriptedModel, call
@@ -28,5 +28,9 @@ if __name__ == "__main__":
                 print(f"[{agent} calls {tool}]")
             case {"event": "finished", "agent": agent, "status": status}:
                 print(f"[{agent}: {status}]")
-            case {"event": "reply", "text": text}:
-                print(text)
+            case {"event": "delta", "text": text}:
+                print(text, end="", flush=True)
+            case {"event": "reset"}:
+                print(" [taken back]")
+            case {"event": "reply"}:
+                print()

@@ -18,7 +18,7 @@ from retinue.nodes.spec.subagent import SubAgentSpec
 
 
 class SubAgent(SubAgentSpec):
-    """A function whose body is a model: typed arguments in, a `Result` out. `SubAgentSpec` describes each argument."""
+    """A function whose body is a model: typed arguments in, a `Result` out."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

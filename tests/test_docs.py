@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from docs import make_reference
+
 ROOT = Path(__file__).parents[1]
 EMBEDDED = re.compile(r"default_model\(\)|load\((?![^\n]*model=)")
 BLOCKS = [
@@ -19,3 +21,7 @@ def test_an_example_runs(code, capsys):
     exec(code, {"__name__": "example"})
     if "print(" in code:
         assert capsys.readouterr().out.strip()
+
+
+def test_the_api_reference_is_that_of_todays_docstrings():
+    assert make_reference.PAGE.read_text(encoding="utf-8") == make_reference.page(), "Run: make reference"

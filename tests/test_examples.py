@@ -23,6 +23,10 @@ PRINTS = {
     "langchain_agent": "Tea costs $12.50.\n{'supervisor': 1, 'prices': 2}",
     "streaming": "[accounts started]\n[accounts calls get_balance]\n[accounts: success]\nYou have $310.40.",
     "own_guard": "human: Is my card ****4444?\ntool: Visa ****1111\nai: Not ****4444, but ****1111.",
+    "memory_across_threads": "\n".join(
+        f"{who}: You run a café. You know of this customer: {known}."
+        for who, known in (("t1, ann", "nothing yet"), ("t2, ann", "takes oat milk"), ("t3, bo", "nothing yet"))
+    ),
     "mcp_tools": "We have 37 copies.",
     "testing_with_no_model": ("test_an_unknown_parcel_fails passed\ntest_an_outage_goes_back_to_the_supervisor passed"),
 }

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable, RunnableConfig
 from pydantic import BaseModel
 
@@ -12,12 +11,14 @@ from retinue.graphs.standalone import as_node, run_alone
 from retinue.nodes.guards.base import check_guards
 from retinue.nodes.interop.foreign_tools import check_approvals
 from retinue.nodes.runtime.runners import AsyncRunner, SyncRunner, run_sync
+from retinue.nodes.spec.extensions import naming_equivalents
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.subagent import SubAgentSpec
 
 
 class SubAgent(SubAgentSpec):
-    """A function whose body is a model: typed arguments in, a `Result` out. `SubAgentSpec` describes each argument."""
+    """A function whose body is a model: typed arguments in, a `Result` out."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -28,7 +29,7 @@ class SubAgent(SubAgentSpec):
     def invoke(
         self,
         arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
+        model: ModelLike | None = None,
         *,
         user_id: str | None = None,
     ) -> Result:
@@ -38,13 +39,13 @@ class SubAgent(SubAgentSpec):
     async def ainvoke(
         self,
         arguments: Mapping[str, Any] | BaseModel | str,
-        model: BaseChatModel | None = None,
+        model: ModelLike | None = None,
         *,
         user_id: str | None = None,
     ) -> Result:
         return await run_alone(AsyncRunner(), self, arguments, model, user_id)
 
-    def as_node(self, model: BaseChatModel | None = None, *, result_key: str = "result") -> Runnable[Any, Any]:
+    def as_node(self, model: ModelLike | None = None, *, result_key: str = "result") -> Runnable[Any, Any]:
         """A node for any `StateGraph`. Its arguments are the state's keys of the same names.
 
         A `request` that the state lacks is the user's last message. It writes to `messages`, to `result_key` (its
@@ -66,6 +67,9 @@ class SubAgent(SubAgentSpec):
     @cached_property
     def _node(self) -> Runnable[Any, Any]:
         return self.as_node()
+
+
+SubAgent.__init__ = naming_equivalents("SubAgent", ["name"])(SubAgent.__init__)  # type: ignore[method-assign]
 
 
 def department(name: str, description: str, agents: Sequence[SubAgent], **options: Any) -> SubAgent:

@@ -11,11 +11,12 @@ from langchain_core.messages import AIMessage, AnyMessage
 from langgraph.types import Command, Send
 
 from retinue.nodes import gate
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.calls import handover
-from retinue.nodes.calls.outcomes import can_act, new_call, result_in, tool_message, was_truncated
+from retinue.nodes.calls.outcomes import can_act, new_call, relayed_result, tool_message, was_truncated
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.evidence import merge_evidence
+from retinue.nodes.history.evidence import working_beside
 from retinue.nodes.run_tool import run_call
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.tool import Tool
@@ -34,6 +35,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
     asked = cast(AIMessage, state["messages"][-1])
     progress = state["progress"].copy()
     calls = list(state["calls"].values()) or _open_round(context, asked, progress)
+    shown = [] if state["calls"] else await working_beside(context, asked, progress)
     # A call may take a sibling's result as an argument (`result_of`). It then waits until that sibling is done.
     for index in handover.sources_first(context.agent, calls):
         call = calls[index]
@@ -45,9 +47,8 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
     outcomes = [call["outcome"] for call in calls if call["stage"] == "done"]
     update: Update = {"progress": progress}
-    found = merge_evidence(
-        progress.get("prompted", []), *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes)
-    )
+    given = [*progress.get("prompted", []), *shown]
+    found = merge_evidence(given, *map(gate.evidence_in, calls), *(outcome["evidence"] for outcome in outcomes))
     context.evidence = merge_evidence(state["evidence"], found)
     if context.evidence != state["evidence"]:
         update["evidence"] = context.evidence
@@ -69,7 +70,7 @@ async def dispatch(context: RunContext[AgentKind], state: State, after_round: Af
 
 def relayable(calls: Sequence[Call]) -> list[Result] | None:
     """The round's results, if every call is `final` and every result has a whole message that can be passed on."""
-    results = [result_in(call["outcome"]) for call in calls if call["final"] and call["outcome"]["kind"] == "result"]
+    results = [relayed_result(call) for call in calls]
     whole = [result for result in results if result and result.message.strip() and not result.truncated]
     return whole if len(whole) == len(calls) else None
 
@@ -113,6 +114,10 @@ def _sends(context: RunContext[Agent], state: State, calls: list[Call]) -> list[
         job["arguments"] = dict(context.caller.arguments)
         if child:
             job["memory"] = child.own_memory(state["memory"])
+        if call["final"] and len(calls) == 1 and isinstance(context.agent, ModelAgent):
+            job["is_relayed"] = True
+            if context.listener:
+                context.listener.windows[context.inside] = state["messages"]
         sends.append(Send(call["name"] if child else "run_tool", job))
     return sends
 

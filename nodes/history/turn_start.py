@@ -16,16 +16,20 @@ from langgraph.graph.message import REMOVE_ALL_MESSAGES
 
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.calls.attachments import attachments_in
+from retinue.nodes.chat.content_filter import still_filtered
 from retinue.nodes.chat.replies import with_text
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import bounded, merge_evidence
 from retinue.nodes.guards.runner import Ruling
+from retinue.nodes.history.evidence import given_in
 from retinue.nodes.history.foreign_results import without_foreign_results
 from retinue.nodes.history.heard import edited, fingerprint, heard_in, unheard
 from retinue.nodes.history.patch_tool_calls import patch_tool_calls
+from retinue.nodes.history.reply_language import with_spoken_language
 from retinue.nodes.history.staff_messages import untold
 from retinue.nodes.history.window import window
+from retinue.nodes.history.window_size import window_size
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.state import State, Turn, new_progress
 from retinue.nodes.text import phrases
@@ -57,6 +61,7 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         raise InputError('There is no user message. Pass {"messages": [{"role": "user", "content": "…"}]}.')
     language = language_of(said[-1].text[: limits.max_message_chars], last["language"] if last else "en")
     context.turn = Turn(id=context.step_id, language=language, last_heard=said[-1].id or "", window_moved=False)
+    context.turn = with_spoken_language(context.turn, context.agent, said[-1].text, last)
     if context.keeps_thread:
         context.turn["number"] = (last.get("number", 0) if last else 0) + 1
 
@@ -75,12 +80,12 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
     if from_staff := await untold(context, state["messages"]):
         place = next((index for index, message in enumerate(whole) if new and message.id == new[0].id), len(whole))
         whole[place:place] = from_staff
-    messages = window(whole, limits.history_tokens, turns_kept=max(len(new), 1) + 1)
+    messages = window(whole, window_size(context.agent, state.get("progress")), turns_kept=max(len(new), 1) + 1)
     context.turn["window_moved"] = len(messages) < len(whole) or bool(last and last["window_moved"])
 
     # Tool messages that a caller passes in with the first message are the caller's word, like the user's own.
     trusted = (HumanMessage, SystemMessage) if last else (HumanMessage, SystemMessage, ToolMessage)
-    given = [figures_only(message.text) for message in messages if isinstance(message, trusted)]
+    given = await given_in(context, [message for message in messages if isinstance(message, trusted)])
     given += [figures_only(message.text) for message in from_staff]
     earlier = bounded(context.evidence, limits.history_tokens)
     context.evidence = merge_evidence(earlier, patched.evidence, given, [figures_only(context.user or "")])
@@ -92,6 +97,8 @@ async def start_turn(context: RunContext[Agent], state: State) -> TurnStart:
         "heard": heard_in(messages, known),
         "messages": [] if _same(messages, state["messages"]) else [RemoveMessage(REMOVE_ALL_MESSAGES), *messages],
     }
+    if filtered := still_filtered(state.get("progress"), messages):
+        update["progress"]["filtered"] = filtered
     if patched.memory:
         update["memory"] = patched.memory
     if context.agent.passes_attachments:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, get_args
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.runnables import Runnable
 from pydantic import BaseModel, ConfigDict, Field
 
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.extensions import Extensions, read_extensions
 from retinue.nodes.spec.instructions import Instructions, check_instructions
 from retinue.nodes.spec.limits import Limits, check_limits
+from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
 from retinue.nodes.spec.tool import Tool, as_tool
@@ -43,7 +44,7 @@ class SubAgentSpec:
     """The arguments. The default is one `request: str`."""
     output: type[BaseModel] | None = None
     """The shape of a success's `data`."""
-    model: BaseChatModel | None = None
+    model: ModelLike | None = None
     """The default is the caller's."""
     examples: Sequence[str] = ()
     """Requests that it should get. An endpoint is sent the first three."""
@@ -67,7 +68,10 @@ class SubAgentSpec:
     """A compiled graph that does its work, in place of instructions and tools."""
     guards: Sequence[Any] = ()
     """`Guard`s that hold for it and for those below it."""
+    middleware: Sequence[Any] = ()
+    """LangChain's `wrap_model_call` and `wrap_tool_call`, around its own model and its own calls."""
 
+    extensions: Extensions = field(init=False, repr=False)
     signature: Signature = field(init=False, repr=False)
     callees: Mapping[str, "Tool | SubAgentSpec"] = field(init=False, repr=False)
 
@@ -77,8 +81,12 @@ class SubAgentSpec:
         check_shape(f"output of {self.name}", self.output)
         if isinstance(self.examples, str):
             raise BuildError(f"The examples of {self.name} must be a list of requests, not one string.")
-        if self.graph is not None and (self.tools or self.instructions or not isinstance(self.graph, Runnable)):
-            raise BuildError(f"The graph of {self.name} must be compiled, and come without instructions or tools.")
+        if self.graph is not None and (
+            self.tools or self.instructions or self.middleware or not isinstance(self.graph, Runnable)
+        ):
+            raise BuildError(
+                f"The graph of {self.name} must be compiled, and come without instructions, tools or middleware."
+            )
         if self.input is None and (plan := getattr(self.root, "plan", None)):
             object.__setattr__(self, "input", plan.input)
         if self.output is None and self.root:
@@ -91,7 +99,9 @@ class SubAgentSpec:
             self.name, description, shape, tuple(self.examples), frozenset(handed), _FINAL_PROPERTY, handed=handed
         )
         object.__setattr__(self, "signature", signature)
-        object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, self.tools))
+        tools, extensions = read_extensions(self.name, self.tools, self.middleware)
+        object.__setattr__(self, "extensions", extensions)
+        object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, tools))
         if self.name in RESERVED_NAMES:
             raise BuildError(f"The name {self.name!r} belongs to a node of the graph. Give the sub-agent another.")
         if FINAL in shape.model_fields:
@@ -136,8 +146,6 @@ class Retired(SubAgentSpec):
 
 
 def callees_of(owner: str, tools: Sequence[Any]) -> dict[str, Tool | SubAgentSpec]:
-    if not isinstance(tools, Sequence) or isinstance(tools, str):
-        raise BuildError(f"The tools of {owner} must be a list, even of one.")
     callees: dict[str, Tool | SubAgentSpec] = {}
     for declared in tools:
         callee = declared if isinstance(declared, SubAgentSpec) else as_tool(declared)

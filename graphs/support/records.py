@@ -7,8 +7,9 @@ from decimal import Decimal
 from string import ascii_uppercase
 from typing import Annotated, Literal
 
+from babel.numbers import is_currency
 from dateutil.parser import parse as parse_date
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, PlainSerializer
 
 
 def _read_day(value: object) -> object:
@@ -24,10 +25,17 @@ def _read_day(value: object) -> object:
     return days.pop()
 
 
+def _known_currency(code: str) -> str:
+    if not is_currency(code := code.strip().upper()):
+        raise ValueError("it is no currency's code, such as USD, EUR or CNY")
+    return code
+
+
 Day = Annotated[date, BeforeValidator(_read_day)]
 # JSON has no decimal type. A float prints any amount of up to 15 digits exactly as it was, and is never computed with.
 Money = Annotated[Decimal, Field(max_digits=14, decimal_places=2), PlainSerializer(float, when_used="json")]
 Price = Annotated[Money, Field(ge=0)]
+Currency = Annotated[str, AfterValidator(_known_currency)]
 Translations = dict[str, dict[str, str]]
 """By language, the local form of each name, option or place."""
 
@@ -79,7 +87,7 @@ class PaymentMethod(Record):
 class Customer(Record):
     user_id: str
     name: Name
-    address: Address
+    address: Address | None
     email: str
     payment_methods: dict[str, PaymentMethod]
     orders: list[str]
@@ -126,13 +134,26 @@ class Payment(Record):
     transaction_type: Annotated[Literal["payment", "refund"], _AnyCase]
     amount: Price
     payment_method_id: str
+    """Empty where the shop does not say how it was paid."""
+
+
+class Refund(Record):
+    """A refund of part of an order. Its money is in the `payment_history` too."""
+
+    amount: Price
+    item_ids: list[str]
+    """The items that it was for. With none, it was for the order as a whole."""
+    is_whole: bool
+    """It paid back all that those items cost."""
+    reason: str
 
 
 class Order(Record):
     order_id: str
     user_id: str
-    address: Address
+    address: Address | None
     items: list[Item]
+    """One entry for each piece, at its price before the order's discounts."""
     status: Annotated[Status, _AnyCase]
     fulfillments: list[Fulfillment]
     payment_history: list[Payment]
@@ -146,6 +167,15 @@ class Order(Record):
     exchange_price_difference: Money | None = None
     refund_reason: str | None = None
     goods_received: bool | None = None
+    currency: Currency | None = None
+    """The default is the desk's."""
+    delivered_on: Day | None = None
+    shipping: Price = Decimal(0)
+    tax: Price = Decimal(0)
+    refunds: list[Refund] = []
+    cancelled_items: list[Item] = []
+    """Taken out before it shipped."""
+    replaced_items: list[str] = []
 
     @property
     def total(self) -> Decimal:
@@ -164,6 +194,11 @@ class Order(Record):
     def paid(self) -> Decimal:
         return sum(self.paid_by_method.values(), Decimal(0))
 
+    @property
+    def arrived_on(self) -> date | None:
+        scans = (event.day for parcel in self.fulfillments for event in parcel.events if event.status == "delivered")
+        return self.delivered_on or max(scans, default=None)
+
 
 class Ticket(Record):
     number: str = ""
@@ -177,6 +212,7 @@ class Ticket(Record):
     needs_person: bool
     """The customer was handed over, and waits for a person."""
     opened: datetime
+    closed: datetime | None = None
 
 
 class ShopData(Record):

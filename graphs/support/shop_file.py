@@ -74,7 +74,7 @@ def _broken_references(data: ShopData) -> Iterator[str]:
             if item.product_id not in data.products or item.item_id not in data.products[item.product_id].variants:
                 yield f"orders → {key} has the item {item.item_id}, which is no variant of a product {item.product_id}"
         for payment in order.payment_history:
-            if payment.payment_method_id not in owner.payment_methods:
+            if payment.payment_method_id not in ("", *owner.payment_methods):
                 yield f"orders → {key} was paid with {payment.payment_method_id}, which {order.user_id} does not have"
     for user_id, order_id in listed:
         if order_id not in data.orders or data.orders[order_id].user_id != user_id:

@@ -1,13 +1,14 @@
 """The shop's tables. Attributes have the names of the records' fields, so rows and records convert without a map."""
 
+import re
 from datetime import date
 from decimal import Decimal
 from typing import Any, ClassVar, Self
 
-from sqlalchemy import JSON, BigInteger, Dialect, ForeignKey, ForeignKeyConstraint, Text, TypeDecorator, inspect
+from sqlalchemy import JSON, BigInteger, Dialect, Double, ForeignKey, ForeignKeyConstraint, Text, TypeDecorator, inspect
 from sqlalchemy.orm import DeclarativeBase, Mapped, attribute_keyed_dict, mapped_column, relationship
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Cents(TypeDecorator[Decimal]):
@@ -58,6 +59,24 @@ class ShopRow(Row):
     __tablename__ = "shop"
     format_version: Mapped[int] = mapped_column(primary_key=True, autoincrement=False)
     demo_customer: Mapped[str | None]
+    sends_events: Mapped[bool | None]
+    """Set by the first desk that has a webhook. What was booked before was settled some other way, and is not sent."""
+
+
+class EventRow(Row):
+    """The outbox."""
+
+    __tablename__ = "outbox"
+    number: Mapped[int] = mapped_column(primary_key=True)
+    id: Mapped[str] = mapped_column(unique=True)
+    type: Mapped[str]
+    user_id: Mapped[str | None]
+    body: Mapped[str]
+    """Emptied once it is delivered."""
+    attempts: Mapped[int] = mapped_column(default=0)
+    due: Mapped[float | None] = mapped_column(Double, index=True)
+    """When to try next. `None` once it is delivered."""
+    failure: Mapped[str | None]
 
 
 class AppliedRow(Row):
@@ -75,16 +94,21 @@ class TicketRow(Row):
     """The idempotency key."""
     user_id: Mapped[str | None] = mapped_column(index=True)
     order_id: Mapped[str | None]
-    thread_id: Mapped[str]
+    thread_id: Mapped[str] = mapped_column(index=True)
     category: Mapped[str]
     urgency: Mapped[str]
     summary: Mapped[str]
     needs_person: Mapped[bool]
     opened: Mapped[str]
+    closed: Mapped[str | None]
 
     @property
     def number(self) -> str:
         return f"T{1000 + self.id}"
+
+    @staticmethod
+    def id_of(number: str) -> int | None:
+        return int(digits[1]) - 1000 if (digits := re.fullmatch(r"[Tt]?([0-9]{4,9})", number.strip())) else None
 
 
 class PaymentMethodRow(Row):
@@ -102,10 +126,12 @@ class CustomerRow(Row):
     __tablename__ = "customers"
     user_id: Mapped[str] = mapped_column(primary_key=True)
     name: Mapped[Any]
-    address: Mapped[Any]
+    address: Mapped[Any] = mapped_column(JSON)
     email: Mapped[str]
     email_key: Mapped[str] = mapped_column(index=True)
     name_key: Mapped[str] = mapped_column(index=True)
+    booked: Mapped[Any | None]
+    """The names of the fields that the desk has changed, which an import leaves as they are."""
     payment_methods: Mapped[dict[str, PaymentMethodRow]] = _owned("PaymentMethodRow", "id")
     order_rows: Mapped[list["OrderRow"]] = relationship(viewonly=True, lazy="selectin", order_by="OrderRow.position")
 
@@ -182,7 +208,7 @@ class OrderRow(Row):
     user_id: Mapped[str] = mapped_column(ForeignKey("customers.user_id"), index=True)
     position: Mapped[int]
     """Its place among the customer's orders."""
-    address: Mapped[Any]
+    address: Mapped[Any] = mapped_column(JSON)
     status: Mapped[str]
     placed_on: Mapped[date | None]
     cancel_reason: Mapped[str | None]
@@ -194,6 +220,15 @@ class OrderRow(Row):
     exchange_price_difference: Mapped[Decimal | None]
     refund_reason: Mapped[str | None]
     goods_received: Mapped[bool | None]
+    currency: Mapped[str | None]
+    delivered_on: Mapped[date | None]
+    shipping: Mapped[Decimal] = mapped_column(server_default="0")
+    tax: Mapped[Decimal] = mapped_column(server_default="0")
+    refunds: Mapped[Any] = mapped_column(server_default="[]")
+    cancelled_items: Mapped[Any] = mapped_column(server_default="[]")
+    replaced_items: Mapped[Any] = mapped_column(server_default="[]")
+    booked: Mapped[Any | None]
+    """As a customer's."""
     items: Mapped[list[ItemRow]] = _owned("ItemRow")
     fulfillments: Mapped[list[FulfillmentRow]] = _owned("FulfillmentRow")
     payment_history: Mapped[list[PaymentRow]] = _owned("PaymentRow")

@@ -68,10 +68,12 @@ class SqlRecords:
                         (thread, name, dumps(value)),
                     )
 
-    def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]:
+    def events(
+        self, thread: str, turn: str | None = None, types: Collection[str] = (), last: int | None = None
+    ) -> list[Event]:
         where = " AND turn = ?" if turn is not None else ""
         where += f" AND type IN ({_placeholders(types)})" if types else ""
-        return self._events(thread, where, *([] if turn is None else [turn]), *types)
+        return self._events(thread, where, *([] if turn is None else [turn]), *types, last=last)
 
     def event(self, thread: str, key: str) -> Event | None:
         return next(iter(self._events(thread, " AND key = ?", key)), None)
@@ -182,12 +184,13 @@ class SqlRecords:
                 for thread, owner, created, updated, signed_in in self._rows(query, *values)
             ]
 
-    def _events(self, thread: str, where: str, *values: Any) -> list[Event]:
+    def _events(self, thread: str, where: str, *values: Any, last: int | None = None) -> list[Event]:
         query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"
+        rows = self._rows(f"{query} DESC LIMIT {last:d}" if last else query, stored_id(thread), *values)
         with self._database.as_damage_errors():
             return [
                 Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body))
-                for key, turn, kind, tokens, body in self._rows(query, stored_id(thread), *values)
+                for key, turn, kind, tokens, body in (rows[::-1] if last else rows)
             ]
 
     def _rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:

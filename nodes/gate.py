@@ -133,7 +133,7 @@ async def _previewed(context: RunContext[Agent], call: Call, progress: Progress)
     """The call with its preview's text, or the outcome of a preview that failed or answered in the action's place."""
     tool = context.agent.callees.get(call["name"])
     if not isinstance(tool, Tool) or not (
-        preview := tool.preview(call["arguments"], ToolScope(context, consent.withdrawn(call)))
+        preview := tool.preview(call["arguments"], ToolScope(context, call, is_preview=True))
     ):
         return call, None
     shown = await look_up(context, call, preview, context.agent.seconds_left(progress))

@@ -12,13 +12,16 @@ from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only, ungrounded
 from retinue.nodes.guards.grounding import needs_evidence
 from retinue.nodes.history import partial_results
+from retinue.nodes.history.choices import with_choices
 from retinue.nodes.history.evidence import keep_passed
 from retinue.nodes.history.notices import in_place_of_reply, with_notices
 from retinue.nodes.history.reply_language import is_foreign, subagents_words_instead
+from retinue.nodes.history.staff_messages import holder_of
 from retinue.nodes.history.turn_start import is_mid_turn, start_turn
 from retinue.nodes.model import LimitError, ask_model
 from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.runtime.runners import DeadlineError
+from retinue.nodes.spec.choices import CHOICES, choices_in
 from retinue.nodes.spec.errors import ModelError
 from retinue.nodes.state import Call, State
 from retinue.nodes.text import phrases
@@ -38,6 +41,8 @@ async def supervisor(context: Context, state: State) -> Command[str]:
         correction = []
         if context.agent.output:
             update["structured_response"] = None
+        if await holder_of(context):
+            return Command(update=update, goto=END)
         if refusal is not None:
             return await _reply_in_code(context, update, messages, refusal)
     if state.get("correction"):
@@ -75,7 +80,8 @@ async def supervisor(context: Context, state: State) -> Command[str]:
             if context.agent.output and ruling.result and ruling.result.status == "success":
                 update["structured_response"] = ruling.result.data
             grounded = needs_evidence(context.agent.grounding, messages)
-            return await _reply(context, update, with_text(message, ruling.text), grounded=grounded)
+            reply = with_choices(with_text(message, ruling.text), ruling.result, messages)
+            return await _reply(context, update, reply, grounded=grounded)
         correction = ruling.correction(draft)
 
 
@@ -108,7 +114,8 @@ async def _relay(
     # Results that plain tools wrote are evidence themselves, so their figures need no check.
     from_tools = all(figures_only(call["outcome"]["content"]) in call["outcome"]["evidence"] for call in calls)
     grounded = (bool(calls) and from_tools) or not ungrounded(draft, context.evidence)
-    return await _reply(context, update, AIMessage(ruling.text), grounded=grounded)
+    reply = with_choices(AIMessage(ruling.text), ruling.result, messages)
+    return await _reply(context, update, reply, grounded=grounded)
 
 
 async def _reply_with_results(
@@ -127,7 +134,7 @@ async def _reply_in_code(context: Context, update: Update, messages: list[AnyMes
     text = translated(text, context.turn["language"])  # A guard words its reason in English or Chinese.
     ruling = await context.guards.on_answer(text, "retinue", messages, update["progress"])
     text = ruling.text if ruling.decision == "allow" else await in_place_of_reply(context, ruling)
-    return await _reply(context, update, _by_code(text), grounded=False)
+    return await _reply(context, update, with_choices(_by_code(text), ruling.result, messages), grounded=False)
 
 
 async def _reply(context: Context, update: Update, message: AIMessage, *, grounded: bool) -> Command[str]:
@@ -138,7 +145,8 @@ async def _reply(context: Context, update: Update, message: AIMessage, *, ground
         message = message.model_copy(update={"content": f"{message.text}\n\n{notice}"})
     if (told := await with_notices(context, str(message.text), update["progress"])) != message.text:
         message = message.model_copy(update={"content": told})
-    context.record("reply", message.text, data={"checked": grounded})
+    choices = choices_in(message.additional_kwargs)
+    context.record("reply", message.text, data={"checked": grounded} | ({CHOICES: choices} if choices else {}))
     return Command(update=update | {"messages": [*update["messages"], message]}, goto=END)
 
 

@@ -32,8 +32,9 @@ def load(
         app: `"support"`, `"research"`, `"report"` or `"weather"`.
         model: Serves every agent. The default comes from the settings.
         checkpointer: The default is the settings' thread store. `False` keeps no threads.
-        options: `small_model`, `limits`, `policy`, `guards`, `application`, and the application's own: `shop`
-            for support, `sources` and `search` for research, and `files` for report.
+        options: `small_model`, `limits`, `policy`, `guards`, `application`, and the application's own: `shop`,
+            `desk`, `tools`, `instructions` and `webhooks` for support, `sources` and `search` for research, and
+            `files` for report.
     """
     if app not in APPLICATIONS:
         raise BuildError(f"There is no application named {app!r}. Choose from: {', '.join(APPLICATIONS)}.")

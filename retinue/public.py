@@ -4,6 +4,10 @@ from retinue.applications import load as load
 from retinue.checkpoints.reviews import decide as decide
 from retinue.checkpoints.reviews import pending_reviews as pending_reviews
 from retinue.checkpoints.saver import open_checkpointer as open_checkpointer
+from retinue.checkpoints.takeover import give_back as give_back
+from retinue.checkpoints.takeover import staff_reply as staff_reply
+from retinue.checkpoints.takeover import take_over as take_over
+from retinue.checkpoints.takeover import taken_over_by as taken_over_by
 from retinue.checkpoints.transcripts import Usage as Usage
 from retinue.checkpoints.transcripts import usage as usage
 from retinue.graphs.pipeline import parallel as parallel
@@ -18,6 +22,7 @@ from retinue.graphs.support.records import Account as Account
 from retinue.graphs.support.records import Customer as Customer
 from retinue.graphs.support.records import Product as Product
 from retinue.graphs.support.records import Ticket as Ticket
+from retinue.graphs.support.staff import Staff as Staff
 from retinue.models import default_model as default_model
 from retinue.nodes.grounding.check import ungrounded as ungrounded
 from retinue.nodes.guards.base import CallRequest as CallRequest

@@ -26,6 +26,8 @@ class Settings(BaseSettings):
     retinue_home: Path = Field(default_factory=lambda: user_data_path("retinue", appauthor=False))
     retinue_database_url: str | None = Field(default=None, repr=False)
     retinue_shop_url: str | None = Field(default=None, repr=False)
+    retinue_desk: Path | None = None
+    retinue_webhook_secret: SecretStr | None = None
     retinue_geocoding_url: str = Field(default="https://geocoding-api.open-meteo.com", pattern=_URL, repr=False)
     retinue_forecast_url: str = Field(default="https://api.open-meteo.com", pattern=_URL, repr=False)
     retinue_responses_api: bool | None = None

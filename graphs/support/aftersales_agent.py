@@ -10,9 +10,10 @@ from typing import Any
 
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support import matching
-from retinue.graphs.support.arguments import Problem, Query, read_examples
+from retinue.graphs.support.arguments import OrderId, Problem, Query, read_examples
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Category, Order, Ticket
+from retinue.graphs.support.refund_status import refund_states
 from retinue.graphs.support.wording import CATEGORIES, Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
@@ -69,7 +70,7 @@ _TICKET = Phrase("Ticket {number}, {day}, {category}: “{summary}”", "工单 
 
 def assess(words: Wording, tickets: Sequence[Ticket], category: Category | None, order: Order | None) -> Result:
     orders = words.account.orders
-    sent_back = [each for each in orders if each.status in SENT_BACK]
+    sent_back = [each for each in orders if _was_sent_back(each)]
     alike = [ticket for ticket in tickets if ticket.category == category]
     recurring = _recurring(words, tickets, sent_back)
     if not recurring and alike:
@@ -100,12 +101,16 @@ def history(words: Wording, tickets: Sequence[Ticket]) -> Result:
             number=ticket.number,
             day=words.day(ticket.opened.astimezone().date()),
             category=words.say(CATEGORIES[ticket.category]),
-            summary=one_line(ticket.summary, QUOTED_CHARS),
+            summary=one_line(ticket.summary.partition("\n")[0], QUOTED_CHARS),
         )
         for ticket in tickets
     ]
-    lines += [words.headline(order) for order in words.account.orders if order.status in SENT_BACK]
+    lines += [words.headline(order) for order in words.account.orders if _was_sent_back(order)]
     return Result.success(words.bullets(words.say(_HISTORY), lines) if lines else words.say(_NO_HISTORY))
+
+
+def _was_sent_back(order: Order) -> bool:
+    return order.status in SENT_BACK or bool(order.refunds or order.replaced_items)
 
 
 def _recurring(words: Wording, tickets: Sequence[Ticket], sent_back: Sequence[Order]) -> list[str]:
@@ -169,6 +174,11 @@ def aftersales_agent(desk: Desk) -> SubAgent:
         """List the customer's tickets, refunds and returns."""
         return desk.read(caller, lambda words: history(words, tickets_of(words)))
 
+    @examples(*read_examples("refund_status"))
+    def refund_status(caller: Caller, order_id: OrderId = None, query: Query = "") -> Result:
+        """Say where a refund that was already requested stands. With no argument, all of them."""
+        return desk.read(caller, lambda words: refund_states(words, order_id, query, desk.waiting_reviews()))
+
     def read_records(caller: Caller) -> dict[str, Any] | Result:
         """Get the tickets and orders as data, for a question that the other tools do not answer."""
         left_out = {"user_id", "thread_id", "address", "fulfillments", "payment_history"}
@@ -183,11 +193,11 @@ def aftersales_agent(desk: Desk) -> SubAgent:
     return SubAgent(
         name="aftersales_agent",
         description=(
-            "Use when the customer asks about their past tickets or returns, a problem that keeps coming back, or what "
-            "to do next about one. It remembers, so send it the follow-up questions."
+            "Use when the customer asks where their refund is, about past tickets or returns, a problem that keeps "
+            "coming back, or what to do next about one. It remembers, so send it the follow-up questions."
         ),
         instructions="Advise the customer from their own history. You change nothing.",
-        tools=[assess_problem, suggest_next_step, list_history, read_records],
-        examples=read_examples("assess_problem", "list_history", "suggest_next_step"),
+        tools=[assess_problem, suggest_next_step, list_history, refund_status, read_records],
+        examples=read_examples("refund_status", "assess_problem", "list_history", "suggest_next_step"),
         memory=True,
     )

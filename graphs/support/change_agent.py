@@ -4,15 +4,16 @@ A plain function could not tell which of the four changes is meant, nor collect 
 nothing: the rules are in `change_rules` and `item_rules`, and it fails once an order has shipped.
 """
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from retinue.graphs.subagent import SubAgent
-from retinue.graphs.support.addresses import split_address
 from retinue.graphs.support.arguments import GATHERING, Query, described, order_id, read_examples
 from retinue.graphs.support.change_rules import change_order_address, change_own_address, change_payment
 from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import modify_items
 from retinue.graphs.support.keyless import hints
+from retinue.graphs.support.keyless.addresses import split_address
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
@@ -39,7 +40,7 @@ def _parts(*values: str | None) -> dict[str, str | None]:
     return dict(zip(_ADDRESS_FIELDS, values, strict=True))
 
 
-def change_agent(desk: Desk) -> SubAgent:
+def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
     @examples(*read_examples("change_order_address"))
     @needs_approval
     def modify_pending_order_address(
@@ -115,7 +116,7 @@ def change_agent(desk: Desk) -> SubAgent:
             "default address, or answers this agent's question. It remembers what it was told."
         ),
         instructions=f"You handle changes to orders and to the customer's address. {GATHERING}",
-        tools=[*writes, *lookup_tools(desk), read_address],
+        tools=[*writes, *lookup_tools(desk), read_address, *extra_tools],
         examples=read_examples("change_order_address", "change_payment", "change_items", "change_own_address"),
         memory=True,
     )

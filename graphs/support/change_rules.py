@@ -1,6 +1,7 @@
 """Rules for where an order goes and how it is paid, and for the customer's own address."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from retinue.graphs.support.records import Address
 from retinue.graphs.support.rules import (
@@ -15,6 +16,7 @@ from retinue.graphs.support.rules import (
     refuse,
     tidy,
 )
+from retinue.graphs.support.shop_rules import check_offered
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.text.phrases import Phrase
 
@@ -57,22 +59,25 @@ _PAYMENT_DONE = Phrase(
 
 
 def change_order_address(words: Wording, order_id: str | None, given: Mapping[str, str | None]) -> Change:
+    check_offered(words, "change_address")
     order = order_in_state(words, order_id, ["pending"], _CHANGE_RULE)
     old, order.address = order.address, _address(words, order.address, given)
-    facts = {"old": words.address(old), "new": words.address(order.address)}
+    facts: dict[str, Any] = {"old": words.address(old), "new": words.address(order.address)}
     return change(words, order, _ORDER_ADDRESS_PLAN, _ORDER_ADDRESS_DONE, **facts)
 
 
 def change_own_address(words: Wording, user_id: str | None, given: Mapping[str, str | None]) -> Change:
+    check_offered(words, "change_address")
     customer = words.account.customer
     if user_id and user_id != customer.user_id:
         refuse(words, _OWN_ACCOUNT_ONLY)
     old, customer.address = customer.address, _address(words, customer.address, given)
-    facts = {"old": words.address(old), "new": words.address(customer.address)}
+    facts: dict[str, Any] = {"old": words.address(old), "new": words.address(customer.address)}
     return change(words, None, _OWN_ADDRESS_PLAN, _OWN_ADDRESS_DONE, **facts)
 
 
 def change_payment(words: Wording, order_id: str | None, method_id: str | None) -> Change:
+    check_offered(words, "change_payment")
     order = order_in_state(words, order_id, ["pending"], _CHANGE_RULE)
     if len(order.payment_history) != 1 or not refunds_due(order):
         refuse(words, _PAYMENT_ONCE, order_id=order.order_id)
@@ -81,19 +86,19 @@ def change_payment(words: Wording, order_id: str | None, method_id: str | None) 
         others = [words.method(each) for each in words.account.customer.payment_methods if each != old_id]
         if not others:
             refuse(words, _NO_OTHER_METHOD)
-        ask(words.bullets(words.say(_WHICH_METHOD, order_id=order.order_id), others), "payment_method_id")
+        ask(words.say(_WHICH_METHOD, order_id=order.order_id), "payment_method_id", choices=others)
     if method_id == old_id:
         refuse(words, _SAME_METHOD)
     charge(words, order, own_method(words, order, method_id), amount)
-    facts = {"amount": words.money(amount), "method": words.method(method_id)}
+    facts: dict[str, Any] = {"amount": words.money(amount, order), "method": words.method(method_id)}
     return change(words, order, _PAYMENT_PLAN, _PAYMENT_DONE, pay_back(words, order, old_id, amount), **facts)
 
 
-def _address(words: Wording, old: Address, given: Mapping[str, str | None]) -> Address:
+def _address(words: Wording, old: Address | None, given: Mapping[str, str | None]) -> Address:
     """The country stays unless another is given, and so does the state within one city. The rest is asked for."""
     fields = {name: tidy(value) for name, value in given.items()}
-    fields["country"] = fields["country"] or old.country
-    if given["state"] is None and fields["city"].casefold() == old.city.casefold():
+    fields["country"] = fields["country"] or (old.country if old else "")
+    if old and given["state"] is None and fields["city"].casefold() == old.city.casefold():
         fields["state"] = old.state
     for name, question in _QUESTIONS.items():
         # A model may say that a place has no state by passing an empty one.

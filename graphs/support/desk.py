@@ -1,13 +1,16 @@
 """What every tool of the desk shares: whose account it works on, and how a change is previewed and made."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from retinue.graphs.support.accounting import recent_words
 from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.records import Account
 from retinue.graphs.support.rules import Change, RefusedError
+from retinue.graphs.support.terms import Terms
 from retinue.graphs.support.wording import Wording
+from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import action
 from retinue.nodes.spec.result import Result
@@ -33,6 +36,8 @@ _NO_ACCOUNT = Phrase(
 @dataclass(frozen=True)
 class Desk:
     shop: OrderSystem
+    terms: Terms = field(default_factory=Terms)
+    waiting_reviews: Callable[[], Sequence[Review]] = tuple
 
     def customer(self, caller: Caller) -> str | None:
         """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
@@ -43,25 +48,27 @@ class Desk:
             caller.notes.set(CUSTOMER, served)
         return served if caller.user_id in (None, served) else None
 
-    def read(self, caller: Caller, answer: Callable[[Wording], T]) -> T | Result:
+    def read(self, caller: Caller, answer: Callable[[Wording], T], said: Sequence[str] = ()) -> T | Result:
         customer = self.customer(caller)
         account = self.shop.account(customer) if customer else None
         try:
-            return answer(Wording(account, caller.language)) if account else _unknown(caller, customer)
+            return (
+                answer(Wording(account, caller.language, self.terms, said)) if account else _unknown(caller, customer)
+            )
         except RefusedError as refused:
             return refused.answer
 
     def write(self, caller: Caller, key: str | None, rule: Callable[[Wording], Change]) -> Result | str:
         """With no key, try the rule on a copy and return what the approver reads. With one, make the change."""
         if key is None:
-            return self.read(caller, lambda words: rule(words).summary)
+            return self.read(caller, lambda words: rule(words).summary, recent_words(caller))
 
         def apply(account: Account) -> Result:
             try:
-                tried = rule(Wording(account.model_copy(deep=True), caller.language))
+                tried = rule(Wording(account.model_copy(deep=True), caller.language, self.terms))
                 if caller.approved not in (None, tried.summary):  # Here the shop holds the customer's lock.
                     raise PreviewChangedError
-                return rule(Wording(account, caller.language)).done
+                return rule(Wording(account, caller.language, self.terms)).done
             except RefusedError as refused:
                 return refused.answer
 

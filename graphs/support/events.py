@@ -40,7 +40,11 @@ def of_change(key: str, before: Account, after: Account, answer: Result) -> Iter
                 for each in new.payment_history[len(old.payment_history) :]
                 if each.amount
             ]
-            facts = {"order_id": new.order_id, "currency": (answer.data or {}).get("currency"), "payments": moved}
+            facts = {
+                "order_id": new.order_id,
+                "currency": (answer.data or {}).get("currency", "USD"),
+                "payments": moved,
+            }
             data = common | facts | {"order": new.model_dump(mode="json", exclude_none=True)}
             yield _event([key, new.order_id], _type_of(old, new), user, data)
     if (address := after.customer.address) != before.customer.address:

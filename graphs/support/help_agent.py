@@ -4,13 +4,16 @@ A plain function finds a section by its words, but cannot tell that "money back"
 it cannot apply a rule to the customer's own order, and a section on the right subject may lack the detail asked for.
 """
 
+from collections.abc import Callable, Sequence
 from typing import Annotated
 
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import described, read_examples
 from retinue.graphs.support.help_pages import HelpPages, Section
+from retinue.graphs.support.wording import TO_A_PERSON
 from retinue.nodes.keyless.hints import whole_message
 from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text.phrases import Phrase
 
@@ -22,43 +25,54 @@ _INSTRUCTIONS = (
 )
 _QUOTED = Phrase("From our help pages, “{name}”:\n{text}", "帮助页面“{name}”中写道：\n{text}")
 _UNKNOWN = Phrase(
-    "I do not know: I found no answer to that in the shop's help pages. If you would like a person to help, say "
-    "“talk to a person”.",
-    "抱歉，我不知道：本店的帮助页面里没有找到这个问题的答案。如需人工客服，请回复“转人工”。",
+    "I do not know: I found no answer to that in the shop's help pages. Would you like a person to help?",
+    "抱歉，我不知道：本店的帮助页面里没有找到这个问题的答案。需要人工客服帮您吗？",
 )
 
 Question = Annotated[str, described("The customer's question.", whole_message())]
 
 
-def help_agent(pages: HelpPages, *, keyless: bool = False) -> SubAgent:
-    """`keyless` says that it runs on the embedded model, which cannot choose among the sections by name."""
+def help_tool(pages: Callable[[], HelpPages]) -> Callable[..., Result]:
+    """On the embedded model, the agents that write have it too, for a question that only sounds like a request."""
 
+    @examples(*read_examples("search_help", "how_to"))
     def search_help(caller: Caller, question: Question) -> Result:
         """Quote the section of the shop's pages that answers a question."""
-        return _quoted(caller, pages.find(question))
+        return _quoted(caller, pages().find(question))
+
+    return search_help
+
+
+def help_agent(pages: Callable[[], HelpPages], topics: Sequence[str] = (), *, keyless: bool = False) -> SubAgent:
+    """`keyless` says that it runs on the embedded model, which cannot choose among the sections by name.
+
+    That model is sent to this agent by the `topics` too, as if they were examples.
+    """
 
     def search_or_open(caller: Caller, question: Question, section: str = "") -> Result:
         """Quote the section of the shop's pages that is named, or else the one that answers the question."""
-        named = next((each for each in pages.sections() if each.name == section), None)
-        return _quoted(caller, named or pages.find(f"{question} {section}"))
+        named = next((each for each in pages().sections() if each.name == section), None)
+        return _quoted(caller, named or pages().find(f"{question} {section}"))
 
-    search_or_open.__name__ = search_help.__name__
+    search_or_open.__name__ = "search_help"
 
     def instructions(caller: Caller) -> str:
-        names = list(dict.fromkeys(each.name for each in pages.sections()))
+        names = list(dict.fromkeys(each.name for each in pages().sections()))
         return "\n- ".join([_INSTRUCTIONS, *names[:SECTIONS_LISTED]])
 
     return SubAgent(
         name="help_agent",
         description="Use for a general question about the shop, its terms or its goods, such as returns or delivery.",
         instructions=instructions,
-        tools=[search_help if keyless else search_or_open],
-        examples=read_examples("search_help"),
+        tools=[help_tool(pages) if keyless else search_or_open],
+        examples=[*read_examples("search_help"), *topics],
     )
 
 
 def _quoted(caller: Caller, section: Section | None) -> Result:
     if section is None:
-        return Result.success(_UNKNOWN.say(caller.language), {"found": False})
+        return Result.success(_UNKNOWN.say(caller.language), {"found": False}).offering(
+            TO_A_PERSON.say(caller.language)
+        )
     message = _QUOTED.say(caller.language, name=section.name, text="\n".join(section.paragraphs))
     return Result.success(message, {"found": True, "section": section.name, "file": section.file})

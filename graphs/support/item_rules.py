@@ -1,8 +1,10 @@
-"""Rules for an order's items: return or exchange them once delivered, or change them while it is pending."""
+"""Rules for an order's items: return, replace or exchange them once delivered, or change them while it is pending."""
 
 from collections.abc import Sequence
 from decimal import Decimal
 
+from retinue.graphs.support import accounting, shop_rules
+from retinue.graphs.support.money import paid_share, rounded, without, worth
 from retinue.graphs.support.records import Item, Order, PaymentMethod, Variant
 from retinue.graphs.support.rules import (
     Change,
@@ -11,24 +13,19 @@ from retinue.graphs.support.rules import (
     charge,
     check_covers,
     order_in_state,
+    own_items,
     own_method,
     pay_back,
     refunds_due,
     refuse,
+    tidy,
 )
+from retinue.graphs.support.terms import Service
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.text.phrases import Phrase
 
 Swap = tuple[Item, Variant]
 
-_WHICH_ITEMS = Phrase(
-    "Which items of order {order_id} do you mean? Name them all, since this can be done only once.",
-    "请问是订单 {order_id} 里的哪些商品？只能办理一次，请一次说全。",
-)
-_NOT_IN_ORDER = Phrase(
-    "Order {order_id} does not hold the item {item_id}, or not that many times.",
-    "订单 {order_id} 里没有商品 {item_id}，或者数量不够。",
-)
 _WHICH_VARIANT = Phrase("What would you like in place of {item}?", "您想把{item}换成哪一款？")
 _NO_OTHER_VARIANT = Phrase("No other variant of {item} is available.", "{item}目前没有其他可换的款式。")
 _ONE_FOR_EACH = Phrase("Each item needs exactly one new item in its place.", "每件商品必须恰好对应一件新商品。")
@@ -53,7 +50,25 @@ _RETURNED = Phrase(
     "The return of {items} from order {order_id} is requested, for a refund of {amount} to your {method}.",
     "订单 {order_id} 中{items}的退货申请已提交，{amount} 将退回{method}。",
 )
-_EMAIL = Phrase("You will get an email on how to send the goods back.", "寄回方式会通过邮件告知您。")
+
+_REPLACE_RULE = Phrase(
+    "only a delivered order's items can be replaced. One that is still on its way can be refunded instead.",
+    "只有已签收的订单才能补发；仍在运输中的订单可以改为申请退款。",
+)
+_REPLACED_ALREADY = Phrase("{item} has already been replaced once.", "{item}已经补发过一次了。")
+_OUT_OF_STOCK = Phrase(
+    "{item} is out of stock, so I cannot send it again. It can be refunded or exchanged.",
+    "{item}目前缺货，无法补发。可以改为退款或换成其他款式。",
+)
+_REPLACE_PLAN = Phrase(
+    "Send a replacement for {items} in order {order_id}: the same item, at no charge.",
+    "为订单 {order_id} 补发同款{items}，不另收费。",
+)
+_REPLACED = Phrase(
+    "The replacement of {items} in order {order_id} is requested, at no charge.",
+    "订单 {order_id} 中{items}的补发申请已提交，不另收费。",
+)
+_REASON = Phrase("Reason: {reason}.", "原因：{reason}。")
 
 _EXCHANGE_RULE = Phrase(
     "only a delivered order can be exchanged, once. Before it ships, ask me to modify the order instead.",
@@ -76,19 +91,34 @@ _LAST_CHANGE = Phrase("After this, the order cannot be changed or cancelled.", "
 
 
 def return_items(words: Wording, order_id: str | None, item_ids: Sequence[str] | None, method_id: str | None) -> Change:
-    order = order_in_state(words, order_id, ["delivered"], _RETURN_RULE)
-    items = _items(words, order, item_ids)
-    method = own_method(words, order, method_id)
+    order, items, is_doubtful = _coming_back(words, "return", order_id, item_ids, _RETURN_RULE)
+    accounting.check_items(words, order, items)
+    method, amount = own_method(words, order, method_id), worth(order, items, words.currency(order))
     if method.source != "gift_card" and method.id not in refunds_due(order):
         refuse(words, _RETURN_METHOD_RULE)
+    needs_staff = is_doubtful or shop_rules.is_large(words, order, amount)
     order.status, order.return_payment_method_id = "return requested", method.id
     order.return_items = sorted(item.item_id for item in items)
-    facts = {
-        "items": words.listed(map(words.item, items), strongly=True),
-        "amount": words.money(sum((item.price for item in items), Decimal(0))),
-        "method": words.method(method.id),
-    }
-    return change(words, order, _RETURN_PLAN, _RETURNED, words.say(_EMAIL), **facts)
+    facts = {"items": words.items(items), "amount": words.money(amount, order), "method": words.method(method.id)}
+    how = shop_rules.how_to_send_back(words)
+    return change(words, order, _RETURN_PLAN, _RETURNED, how, needs_staff=needs_staff, **facts)
+
+
+def send_again(words: Wording, order_id: str | None, item_ids: Sequence[str] | None, reason: str | None) -> Change:
+    """The same item again, once for each piece. The order stays delivered, so the new piece can still be refunded."""
+    order, items, is_doubtful = _coming_back(words, "replace", order_id, item_ids, _REPLACE_RULE)
+    accounting.check_items(words, order, items)
+    never_replaced = without(order.items, order.replaced_items)
+    for item in without(items, (each.item_id for each in never_replaced)):
+        refuse(words, _REPLACED_ALREADY, item=words.item(item))
+    for item in items:
+        product = words.account.products.get(item.product_id)
+        if product and item.item_id in product.variants and not product.variants[item.item_id].available:
+            refuse(words, _OUT_OF_STOCK, item=words.item(item))
+    needs_staff = is_doubtful or shop_rules.is_large(words, order, worth(order, items, words.currency(order)))
+    order.replaced_items += [item.item_id for item in items]
+    why = words.say(_REASON, reason=tidy(reason).rstrip(".。")) if tidy(reason) else ""
+    return change(words, order, _REPLACE_PLAN, _REPLACED, why, needs_staff=needs_staff, items=words.items(items))
 
 
 def exchange_items(
@@ -98,16 +128,18 @@ def exchange_items(
     new_ids: Sequence[str] | None,
     method_id: str | None,
 ) -> Change:
-    order = order_in_state(words, order_id, ["delivered"], _EXCHANGE_RULE)
-    swaps = _swaps(words, _items(words, order, old_ids), new_ids)
-    method, difference = own_method(words, order, method_id), _difference(swaps)
+    order, items, is_doubtful = _coming_back(words, "exchange", order_id, old_ids, _EXCHANGE_RULE)
+    swaps = _swaps(words, order, items, new_ids)
+    method, difference = own_method(words, order, method_id), _difference(words, order, swaps)
     check_covers(words, method, difference)
+    needs_staff = is_doubtful or shop_rules.is_large(words, order, -difference)
     order.status, order.exchange_payment_method_id = "exchange requested", method.id
     order.exchange_items = sorted(item.item_id for item, _ in swaps)
     order.exchange_new_items = sorted(variant.item_id for _, variant in swaps)
     order.exchange_price_difference = difference
-    details = _cost(words, method, difference), words.say(_EMAIL)
-    return change(words, order, _EXCHANGE_PLAN, _EXCHANGED, *details, swaps=_worded(words, swaps))
+    details = _cost(words, order, method, difference), shop_rules.how_to_send_back(words)
+    worded = _worded(words, swaps)
+    return change(words, order, _EXCHANGE_PLAN, _EXCHANGED, *details, needs_staff=needs_staff, swaps=worded)
 
 
 def modify_items(
@@ -117,9 +149,11 @@ def modify_items(
     new_ids: Sequence[str] | None,
     method_id: str | None,
 ) -> Change:
+    shop_rules.check_offered(words, "change_items")
     order = order_in_state(words, order_id, ["pending"], _MODIFY_RULE)
-    swaps = _swaps(words, _items(words, order, old_ids), new_ids)
-    method, difference = own_method(words, order, method_id), _difference(swaps)
+    swaps = _swaps(words, order, own_items(words, order, old_ids), new_ids)
+    method, difference = own_method(words, order, method_id), _difference(words, order, swaps)
+    needs_staff = shop_rules.is_large(words, order, -difference)
     if difference > 0:
         charge(words, order, method, difference)
     else:
@@ -128,29 +162,28 @@ def modify_items(
     for item, variant in swaps:
         item.item_id, item.price, item.options = variant.item_id, variant.price, variant.options
     order.status = "pending (item modified)"
-    details = _cost(words, method, difference), words.say(_LAST_CHANGE)
-    return change(words, order, _MODIFY_PLAN, _MODIFIED, *details, swaps=worded)
+    details = _cost(words, order, method, difference), words.say(_LAST_CHANGE)
+    return change(words, order, _MODIFY_PLAN, _MODIFIED, *details, needs_staff=needs_staff, swaps=worded)
 
 
-def _items(words: Wording, order: Order, item_ids: Sequence[str] | None) -> list[Item]:
-    """An id that is given twice stands for two of that item."""
-    if not item_ids:
-        ask(
-            words.bullets(words.say(_WHICH_ITEMS, order_id=order.order_id), list(map(words.item, order.items))),
-            "item_ids",
-        )
-    left, items = list(order.items), []
-    for item_id in item_ids:
-        ids = [item.item_id for item in left]
-        if item_id not in ids:
-            refuse(words, _NOT_IN_ORDER, order_id=order.order_id, item_id=item_id)
-        items.append(left.pop(ids.index(item_id)))
-    return items
+def _coming_back(
+    words: Wording, service: Service, order_id: str | None, item_ids: Sequence[str] | None, rule: Phrase
+) -> tuple[Order, list[Item], bool]:
+    """A delivered order, its items, and whether staff must judge its window."""
+    shop_rules.check_offered(words, service)
+    order = order_in_state(words, order_id, ["delivered"], rule)
+    is_doubtful = shop_rules.check_window(words, order)
+    items = own_items(words, order, item_ids)
+    shop_rules.check_not_final(words, items)
+    return order, items, is_doubtful
 
 
-def _swaps(words: Wording, items: list[Item], new_ids: Sequence[str] | None) -> list[Swap]:
+def _swaps(words: Wording, order: Order, items: list[Item], new_ids: Sequence[str] | None) -> list[Swap]:
     if not new_ids:
-        ask("\n".join(_offer(words, item) for item in items), "new_item_ids")
+        offers = [(words.say(_WHICH_VARIANT, item=words.item(item)), _others(words, order, item)) for item in items]
+        if len(offers) == 1:
+            ask(offers[0][0], "new_item_ids", choices=offers[0][1])
+        ask("\n".join(words.bullets(*offer) for offer in offers), "new_item_ids")
     if len(new_ids) != len(items):
         refuse(words, _ONE_FOR_EACH)
     swaps = []
@@ -165,7 +198,7 @@ def _swaps(words: Wording, items: list[Item], new_ids: Sequence[str] | None) -> 
     return swaps
 
 
-def _offer(words: Wording, item: Item) -> str:
+def _others(words: Wording, order: Order, item: Item) -> list[str]:
     product = words.account.products.get(item.product_id)
     others = (
         [each for each in product.variants.values() if each.available and each.item_id != item.item_id]
@@ -174,17 +207,20 @@ def _offer(words: Wording, item: Item) -> str:
     )
     if not others:
         refuse(words, _NO_OTHER_VARIANT, item=words.item(item))
-    lines = [f"{words.options(each, product)}: {words.money(each.price)}" for each in others]
-    return words.bullets(words.say(_WHICH_VARIANT, item=words.item(item)), lines)
+    return [f"{words.options(each, product)}: {words.money(each.price, order)}" for each in others]
 
 
-def _difference(swaps: list[Swap]) -> Decimal:
-    return sum((variant.price - item.price for item, variant in swaps), Decimal(0))
+def _difference(words: Wording, order: Order, swaps: list[Swap]) -> Decimal:
+    """What goes back is less where the order had a discount."""
+    listed = sum((variant.price - item.price for item, variant in swaps), Decimal(0))
+    if listed >= 0:
+        return listed
+    return -min(rounded(-listed * min(paid_share(order), Decimal(1)), words.currency(order)), order.paid)
 
 
-def _cost(words: Wording, method: PaymentMethod, difference: Decimal) -> str:
+def _cost(words: Wording, order: Order, method: PaymentMethod, difference: Decimal) -> str:
     phrase = _TO_PAY if difference > 0 else _TO_GET if difference < 0 else _SAME_PRICE
-    return words.say(phrase, amount=words.money(abs(difference)), method=words.method(method.id))
+    return words.say(phrase, amount=words.money(abs(difference), order), method=words.method(method.id))
 
 
 def _worded(words: Wording, swaps: list[Swap]) -> str:

@@ -3,12 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
-from retinue.graphs.support import matching
+from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.arguments import OrderId, Query, described
 from retinue.graphs.support.desk import Desk
-from retinue.graphs.support.records import Order
+from retinue.graphs.support.money import unrefunded, worth
+from retinue.graphs.support.records import Item, Order
 from retinue.graphs.support.refund_rules import REFUNDABLE
-from retinue.graphs.support.rules import ask_which_order, own_order
+from retinue.graphs.support.rules import ask_which_items, ask_which_order, own_order
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result
@@ -26,12 +27,13 @@ def lookup_tools(desk: Desk) -> list[Any]:
         order_id: OrderId = None,
         state: Annotated[State | None, described("The state that the change needs.")] = None,
         item_ids: list[str] | None = None,
+        whole_by_default: Annotated[bool, described("Ask which items, unless the query is clear.")] = False,
     ) -> dict[str, Any] | Result:
         """Get an order's items and payments, and the customer's payment methods, by order_id or by description.
 
-        It also gives the item_ids, new_item_ids and payment_method_id that the query describes.
+        It also gives the item_ids, new_item_ids, amount and payment_method_id that the query describes.
         """
-        return desk.read(caller, lambda words: _find(words, query, order_id, state, item_ids))
+        return desk.read(caller, lambda words: _find(words, query, order_id, state, item_ids, whole_by_default))
 
     def get_variants(product_id: str) -> dict[str, Any]:
         """Get a product's variants, with their item ids, options, prices and availability."""
@@ -47,6 +49,9 @@ def answer_on_order(
     words: Wording, order_id: str | None, query: str, preferred: Sequence[Order], line: Callable[[Order], str]
 ) -> Result | None:
     """`line` for the order that is named or described. `None` where the customer points at none."""
+    query, _ = mentions.split_off_what_stays(words.account, query)
+    if not order_id and len(several := matching.orders_named(words.account, query, preferred)) > 1:
+        return Result.success("\n\n".join(map(line, several)), {"order_ids": [each.order_id for each in several]})
     orders = [own_order(words, order_id)] if order_id else matching.orders_described(words.account, query, preferred)
     if not orders:
         return None
@@ -60,43 +65,62 @@ def answer_on_order(
 
 
 def _find(
-    words: Wording, query: str, order_id: str | None, state: State | None, item_ids: list[str] | None
+    words: Wording, query: str, order_id: str | None, state: State | None, item_ids: list[str] | None, is_whole: bool
 ) -> dict[str, Any]:
     account = words.account
     methods = [each.model_dump(mode="json", exclude_none=True) for each in account.customer.payment_methods.values()]
-    if (order := _order(words, query, order_id, state)) is None:
+    wanted, _ = mentions.split_off_what_stays(account, query)
+    if (order := _order(words, wanted, order_id, state)) is None:
         return {"order_id": None, "orders": {each.order_id: each.status for each in account.orders}}
     found = order.model_dump(mode="json", include={"order_id", "status", "address", "items", "payment_history"})
     found |= {"total": float(order.total), "payment_methods": methods}
     by_id = {item.item_id: item for item in order.items}
-    items = [by_id[each] for each in item_ids or () if each in by_id] or matching.items_described(account, order, query)
+    items = [by_id[each] for each in item_ids or () if each in by_id] or _items(words, order, query)
+    amount = mentions.amount_asked(
+        query, worth(order, items or unrefunded(order), words.currency(order)), words.currency(order)
+    )
+    if is_whole and not items and not amount and _is_in(order, state) and not mentions.means_the_order(query):
+        ask_which_items(words, order)
     products = [account.products.get(item.product_id) for item in items]
     variants = [
-        product and matching.variant_described(product, item, query)
+        product and matching.variant_described(product, item, wanted)
         for product, item in zip(products, items, strict=True)
     ]
     new_ids = [variant.item_id for variant in variants if variant]
     meant = {
-        "item_ids": [item.item_id for item in items],
+        "item_ids": [item.item_id for item in items] if not is_whole or len(order.items) > len(items) else None,
         "new_item_ids": new_ids if len(new_ids) == len(items) else None,
-        "payment_method_id": matching.payment_method_described(account, query),
+        "amount": amount and float(amount),
+        "payment_method_id": matching.payment_method_described(account, wanted),
     }
     return found | {name: value for name, value in meant.items() if value}
+
+
+def _items(words: Wording, order: Order, query: str) -> list[Item]:
+    if len(order.items) == 1:
+        return list(order.items)
+    if named := mentions.items_named(words.account, order.items, query):
+        return unrefunded(order) if len(named) == len(order.items) else named
+    return matching.item_by_option(words.account, order.items, mentions.split_off_what_stays(words.account, query)[0])
+
+
+def _is_in(order: Order, state: State | None) -> bool:
+    return state is None or order.status in (REFUNDABLE if state == "shipped or delivered" else [state])
 
 
 def _order(words: Wording, query: str, order_id: str | None, state: State | None) -> Order | None:
     account = words.account
     if order_id := order_id or matching.order_number_in(account, query):
         return own_order(words, order_id)
-    states = REFUNDABLE if state == "shipped or delivered" else [state]
-    fitting = [order for order in account.orders if state is None or order.status in states]
+    fitting = [order for order in account.orders if _is_in(order, state)]
+    named = [order for order in matching.orders_named(account, query, fitting) if order in fitting]
     # A colour alone may describe the new variant or a street, so it never points away from the orders that fit.
     described_orders = [
         order
         for order in matching.orders_described(account, query, fitting)
         if order in fitting or not fitting or matching.names_an_item(account, order, query)
     ]
-    candidates = described_orders or fitting
+    candidates = named if len(named) > 1 else described_orders or fitting
     if len(candidates) > 1:
         ask_which_order(words, candidates)
     return candidates[0] if candidates else None

@@ -12,9 +12,7 @@ T = TypeVar("T")
 NAME_WEIGHT = 3
 # Words of names and options that a customer says without meaning the product.
 _COMMON = terms("the and for with yes none set kit standard type new full size fast high low day one all mini not")
-_EVERYTHING = re.compile(
-    r"\b(?:all|everything|whole|entire|both|every item)\b|全部|所有|整个|整单|都退|都要|全退", re.I
-)
+_SEVERAL = re.compile(r"\b(?:all|both|two|three)\b|\d ×|全部|所有|都|[两三]", re.IGNORECASE)
 _A_SIZE = r"([a-z\d.]{1,4})"
 _SIZE = re.compile(rf"(?:\bsize|尺码|换成?|\b(?:to|for) an?) ?{_A_SIZE}(?![a-z\d])|{_A_SIZE} ?[码号]|^{_A_SIZE}\W*$")
 _ORDER_NUMBER = re.compile(r"[#＃]?[A-Za-zＡ-Ｚａ-ｚ]{0,5}-?\d[\d-]*(?<!-)")
@@ -46,30 +44,49 @@ def orders_described(account: Account, text: str, preferred: Sequence[Order]) ->
     return best(account.orders, fit)
 
 
+def orders_named(account: Account, text: str, preferred: Sequence[Order]) -> list[Order]:
+    """One order for each different thing that the text names, as in "the shoes and the lamp"."""
+    said, found = terms(text), dict[frozenset[str], Order]()
+    for order in [*preferred, *account.orders]:
+        for item in order.items:
+            found.setdefault(_name_terms(account, item) & said, order)
+    named = [order for words, order in found.items() if words and not any(words < other for other in found)]
+    wanted = frozenset[str]().union(*found)
+    if any(wanted <= {term for item in order.items for term in _name_terms(account, item)} for order in account.orders):
+        return []  # One order has them all.
+    return [order for order in account.orders if order in named]
+
+
 def names_an_item(account: Account, order: Order, text: str) -> bool:
     return any(_name_fit(account, item, text) for item in order.items)
 
 
-def items_described(account: Account, order: Order, text: str) -> list[Item]:
-    """Nothing where the words fit two different items equally."""
-    if by_id := [item for item in order.items if item.item_id in text]:
+def items_called(account: Account, items: Sequence[Item], text: str) -> list[Item]:
+    """By id or by name. Nothing where a name fits two different items equally."""
+    if by_id := [item for item in items if re.search(rf"(?<![\w-]){re.escape(item.item_id)}(?![\w-])", text, re.ASCII)]:
         return by_id
     said = terms(text) - _COMMON
     named: dict[frozenset[str], list[Item]] = {}
-    for item in order.items:
+    for item in items:
         named.setdefault(_name_terms(account, item) & said, []).append(item)
     # "The electric kettle" does not also name the electric toothbrush.
-    groups = [items for words, items in named.items() if words and not any(words < other for other in named)]
-    if len(order.items) == 1 or (not groups and _EVERYTHING.search(text)):
-        return list(order.items)
+    groups = [group for words, group in named.items() if words and not any(words < other for other in named)]
     chosen: list[Item] = []
-    for group in groups or [order.items]:
+    for group in groups:
         fitting = best(group, lambda item: _fit(account, item, text))
-        if _EVERYTHING.search(text) or len({item.item_id for item in fitting}) == 1:
-            chosen += fitting if _EVERYTHING.search(text) else fitting[:1]
+        if len(group) > 1 and _SEVERAL.search(text):
+            chosen += fitting
+        elif len({item.item_id for item in fitting}) == 1:
+            chosen += fitting[:1]
         else:
             return []
     return chosen
+
+
+def item_by_option(account: Account, items: Sequence[Item], text: str) -> list[Item]:
+    """As in "the black one". Nothing where two different items fit."""
+    fitting = best(items, lambda item: _fit(account, item, text))
+    return fitting[:1] if len({item.item_id for item in fitting}) == 1 else []
 
 
 def variant_described(product: Product, item: Item, text: str) -> Variant | None:

@@ -14,6 +14,7 @@ from retinue.graphs.support import matching
 from retinue.graphs.support.arguments import OrderId, OrderRequest, Query, read_examples
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.lookups import answer_on_order
+from retinue.graphs.support.money import charged
 from retinue.graphs.support.records import Order, Product
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
@@ -26,6 +27,7 @@ PRODUCTS_SHOWN = 3
 
 _ABOUT_ADDRESS = re.compile(r"address|going to|sent to|地址|寄到|送到", re.IGNORECASE)
 _TOTAL = Phrase("The total is {total}.", "订单金额 {total}。")
+_PAID = Phrase("You paid {paid}.", "实付 {paid}。")
 _PLACED = Phrase("It was placed on {day}.", "下单日期：{day}。")
 _ADDRESS = Phrase("Delivery address: {address}.", "收货地址：{address}。")
 _YOUR_ORDERS = Phrase("Your orders:", "您的订单：")
@@ -43,7 +45,9 @@ _WHICH_PRODUCT = Phrase(
 
 def orders(words: Wording, order_id: str | None, query: str) -> Result:
     def total(order: Order) -> str:
-        return words.say(_TOTAL, total=words.money(order.total))
+        cost = charged(order)
+        paid = words.say(_PAID, paid=words.money(cost, order)) if cost and cost != order.total else ""
+        return words.sentences(words.say(_TOTAL, total=words.money(order.total, order)), paid)
 
     def in_full(order: Order) -> str:
         placed = words.say(_PLACED, day=words.day(order.placed_on)) if order.placed_on else ""

@@ -48,3 +48,14 @@ class ErasesTickets(Protocol):
 
         Returns how many still had one.
         """
+
+
+@runtime_checkable
+class ChangesTickets(Protocol):
+    """What an `OrderSystem` may add, so that one matter keeps one ticket across threads."""
+
+    def open_tickets(self, user_id: str | None, thread_id: str) -> list[Ticket]:
+        """Those that are not closed, of this customer or from this thread, oldest first."""
+
+    def change_ticket(self, key: str, number: str, change: Callable[[Ticket], Ticket]) -> Ticket:
+        """In one transaction: store what `change` makes of the ticket, and return that."""

@@ -1,15 +1,16 @@
-"""Gathers what a refund, a cancellation, a return or an exchange needs, over several turns.
+"""Gathers what a refund, a cancellation, a return, an exchange or a replacement needs, over several turns.
 
 A plain function could not take the order, the items and the reason from whichever messages they come in. It decides
 nothing: the rules are in `refund_rules` and `item_rules`, and it fails on a request that they do not cover.
 """
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import GATHERING, OrderRequest, described, order_id, read_examples
 from retinue.graphs.support.desk import Desk, needs_approval
-from retinue.graphs.support.item_rules import exchange_items, return_items
+from retinue.graphs.support.item_rules import exchange_items, return_items, send_again
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
@@ -18,9 +19,14 @@ from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
 _DELIVERED = hints.from_order("delivered")
+_SHIPPED, _PENDING = hints.from_order("shipped or delivered", whole=True), hints.from_order("pending", whole=True)
+_SOME_ITEMS = "Only for part of the order. Repeat an id for each one of that item."
 
-ShippedOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, hints.from_order("shipped or delivered"))]
-PendingOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, hints.from_order("pending"))]
+ShippedOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _SHIPPED)]
+ShippedItems = Annotated[list[str] | None, described(_SOME_ITEMS, _SHIPPED)]
+Amount = Annotated[float | None, described("Only if the customer asks for less than they paid.", _SHIPPED)]
+PendingOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _PENDING)]
+PendingItems = Annotated[list[str] | None, described(_SOME_ITEMS, _PENDING)]
 DeliveredOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _DELIVERED)]
 Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _DELIVERED)]
 NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _DELIVERED)]
@@ -41,7 +47,7 @@ class RefundRequest(OrderRequest):
     received: Received = None
 
 
-def refund_agent(desk: Desk) -> SubAgent:
+def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
     @examples(*read_examples("request_refund"))
     @needs_approval
     def request_refund(
@@ -49,18 +55,26 @@ def refund_agent(desk: Desk) -> SubAgent:
         order_id: ShippedOrder = None,
         reason: Reason = None,
         received: Received = None,
+        item_ids: ShippedItems = None,
+        amount: Amount = None,
         idempotency_key: str | None = None,
     ) -> Result | str:
-        """Refund a whole order that has shipped or was delivered."""
-        return desk.write(caller, idempotency_key, lambda words: refund(words, order_id, reason, received))
+        """Refund an order that has shipped or was delivered: all of it, some items, or an amount."""
+        return desk.write(
+            caller, idempotency_key, lambda words: refund(words, order_id, reason, received, item_ids, amount)
+        )
 
     @examples(*read_examples("cancel_order"))
     @needs_approval
     def cancel_pending_order(
-        caller: Caller, order_id: PendingOrder = None, reason: CancelReason = None, idempotency_key: str | None = None
+        caller: Caller,
+        order_id: PendingOrder = None,
+        reason: CancelReason = None,
+        item_ids: PendingItems = None,
+        idempotency_key: str | None = None,
     ) -> Result | str:
-        """Cancel an order that has not shipped."""
-        return desk.write(caller, idempotency_key, lambda words: cancel(words, order_id, reason))
+        """Cancel an order that has not shipped, or some of its items."""
+        return desk.write(caller, idempotency_key, lambda words: cancel(words, order_id, reason, item_ids))
 
     @examples(*read_examples("return_items"))
     @needs_approval
@@ -93,16 +107,36 @@ def refund_agent(desk: Desk) -> SubAgent:
             lambda words: exchange_items(words, order_id, item_ids, new_item_ids, payment_method_id),
         )
 
-    writes = [request_refund, cancel_pending_order, return_delivered_order_items, exchange_delivered_order_items]
+    @examples(*read_examples("replace_items"))
+    @needs_approval
+    def replace_items(
+        caller: Caller,
+        order_id: DeliveredOrder = None,
+        item_ids: Items = None,
+        reason: Reason = None,
+        idempotency_key: str | None = None,
+    ) -> Result | str:
+        """Send the same item again, in place of a faulty one."""
+        return desk.write(caller, idempotency_key, lambda words: send_again(words, order_id, item_ids, reason))
+
+    writes = [
+        request_refund,
+        cancel_pending_order,
+        return_delivered_order_items,
+        exchange_delivered_order_items,
+        replace_items,
+    ]
     return SubAgent(
         name="refund_agent",
         description=(
-            "Use when the customer wants a refund, a cancellation, a return or an exchange, or answers this agent's "
-            "question. It checks the order's state itself and remembers what it was told."
+            "Use when the customer wants a refund, a cancellation, a return, an exchange or a replacement, or answers "
+            "this agent's question. It checks the order's state itself and remembers what it was told."
         ),
-        instructions=f"You handle refunds, cancellations, returns and exchanges. {GATHERING}",
-        tools=[*writes, *lookup_tools(desk)],
+        instructions=f"You handle refunds, cancellations, returns, exchanges and replacements. {GATHERING}",
+        tools=[*writes, *lookup_tools(desk), *extra_tools],
         input=RefundRequest,
-        examples=read_examples("request_refund", "cancel_order", "return_items", "exchange_items"),
+        examples=read_examples(
+            "request_refund", "cancel_order", "return_items", "exchange_items", "replace_items", "how_to"
+        ),
         memory=True,
     )

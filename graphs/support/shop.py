@@ -99,6 +99,9 @@ class Shop:
             whose |= TicketRow.user_id == _text(user_id)
         return self._tickets(whose & TicketRow.closed.is_(None))
 
+    def unclosed_tickets(self) -> list[Ticket]:
+        return self._tickets(TicketRow.closed.is_(None))
+
     def ticket(self, number: str) -> Ticket:
         with self.session() as session:
             return Ticket.model_validate(_ticket_row(session, number))

@@ -128,5 +128,3 @@ def _url_of(where: str | os.PathLike[str] | URL) -> URL:
         return make_url(re.sub(r"^postgres(ql)?://", "postgresql+psycopg://", where))
     except (SQLAlchemyError, ValueError):  # Its text may quote the password.
         raise StoreError("The shop's URL is not valid. Write sqlite:///path or postgresql://user@host/name.") from None
-
-

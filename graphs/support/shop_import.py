@@ -24,7 +24,9 @@ BATCH = 500
 
 
 def holds_data(session: Session) -> bool:
-    return bool(session.scalar(select(CustomerRow.user_id).limit(1)) or session.scalar(select(ProductRow.name).limit(1)))
+    return bool(
+        session.scalar(select(CustomerRow.user_id).limit(1)) or session.scalar(select(ProductRow.name).limit(1))
+    )
 
 
 def clear(session: Session, shop: ShopRow | None, demo_customer: str | None) -> None:
@@ -51,11 +53,15 @@ def add_records(session: Session, data: ShopData) -> None:
 def update_records(session: Session, data: ShopData) -> None:
     """What the import does not mention stays, since an export often covers only the last weeks."""
     if not holds_data(session):
-        return add_records(session, data)
+        add_records(session, data)
+        return
     stored = {row.product_id: row for row in session.scalars(select(ProductRow))}
     for product in data.products.values():
         known = Product.model_validate(stored[product.product_id]) if product.product_id in stored else product
-        kept = {"variants": known.variants | product.variants, "translations": product.translations or known.translations}
+        kept = {
+            "variants": known.variants | product.variants,
+            "translations": product.translations or known.translations,
+        }
         session.merge(ProductRow.of(product.model_copy(update=kept).model_dump()))
     for customers in _batches(data):
         _update_customers(session, customers, data)
@@ -68,10 +74,14 @@ def _update_customers(session: Session, customers: list[Customer], data: ShopDat
     rows = {row.user_id: row for row in session.scalars(these)}
     order_ids = [order_id for each in customers for order_id in each.orders]
     orders = {row.order_id: row for row in session.scalars(select(OrderRow).where(OrderRow.order_id.in_(order_ids)))}
-    position_after = {name: max((each.position + 1 for each in row.order_rows), default=0) for name, row in rows.items()}
+    position_after = {
+        name: max((each.position + 1 for each in row.order_rows), default=0) for name, row in rows.items()
+    }
     for customer in customers:
         if row := rows.get(customer.user_id):
-            session.merge(customer_row(_customer(Customer.model_validate(row), customer, row.booked or []), row.booked or []))
+            session.merge(
+                customer_row(_customer(Customer.model_validate(row), customer, row.booked or []), row.booked or [])
+            )
         else:
             session.add(customer_row(customer))
     session.flush()
@@ -88,7 +98,9 @@ def _update_customers(session: Session, customers: list[Customer], data: ShopDat
 def _customer(ours: Customer, theirs: Customer, booked: list[str]) -> Customer:
     older, newer = (theirs, ours) if "payment_methods" in booked else (ours, theirs)
     address = ours.address if "address" in booked else theirs.address or ours.address
-    return theirs.model_copy(update={"address": address, "payment_methods": older.payment_methods | newer.payment_methods})
+    return theirs.model_copy(
+        update={"address": address, "payment_methods": older.payment_methods | newer.payment_methods}
+    )
 
 
 def _order(ours: Order, theirs: Order, booked: list[str]) -> Order:

@@ -5,9 +5,9 @@ import threading
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from retinue.graphs.support.addresses import POSTCODE
 from retinue.graphs.support.arguments import described, read_examples
 from retinue.graphs.support.desk import CUSTOMER, Desk
+from retinue.graphs.support.keyless.addresses import POSTCODE
 from retinue.graphs.support.records import Customer, search_key
 from retinue.nodes.keyless.hints import looks_like, whole_message
 from retinue.nodes.spec.caller import Caller
@@ -94,7 +94,7 @@ def _postcode_opens(caller: Caller, customer: Customer, postcode: str) -> bool:
     failures = caller.notes.get_shared(counter) or 0
     if failures >= FAILURES_PER_NAME:
         return False
-    if search_key(postcode) == search_key(customer.address.zip):
+    if customer.address and search_key(postcode) and search_key(postcode) == search_key(customer.address.zip):
         return True
     caller.notes.set_shared(counter, failures + 1, NAME_LOCK_SECONDS)
     return False

@@ -16,7 +16,9 @@ from retinue.nodes.spec.errors import BuildError, one_line
 FILE_NAME = "desk.toml"
 MAX_BYTES = 1_000_000
 
-Service = Literal["refund", "return", "exchange", "replace", "cancel", "change_items", "change_address", "change_payment"]
+Service = Literal[
+    "refund", "return", "exchange", "replace", "cancel", "change_items", "change_address", "change_payment"
+]
 Days = Annotated[StrictInt, Field(ge=0, le=36_500)]
 
 
@@ -69,7 +71,7 @@ def _fault(error: Any) -> str:
     key = ".".join(part for part in error["loc"] if isinstance(part, str))
     if error["type"] != "extra_forbidden":
         return f"{key}: {error['msg'].removeprefix('Value error, ')}."
-    tables = {"": Terms, "refunds.": Refunds, "webhook.": Webhook}
+    tables: dict[str, type[BaseModel]] = {"": Terms, "refunds.": Refunds, "webhook.": Webhook}
     known = {name: f"{table}{name}" for table, shape in tables.items() for name in shape.model_fields}
     meant = difflib.get_close_matches(str(error["loc"][-1]).lower(), known, 1)
     return f"{key}: there is no such key." + (f" Did you mean {known[meant[0]]}?" if meant else "")

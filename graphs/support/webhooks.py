@@ -48,7 +48,7 @@ class Webhooks:
     def send(self, *, early: bool = False) -> int:
         """Try each event that is due, or with `early` each that is unsent. Returns how many arrived."""
         with self._sending:
-            self.announce_reviews()
+            self._announce_reviews()
             by, number, arrived = float("inf") if early else time.time(), 0, 0
             with self._shop.session() as session:
                 if not outbox.is_any_due(session, by):
@@ -68,7 +68,15 @@ class Webhooks:
                     return arrived
                 arrived += not failure
 
-    def announce_reviews(self) -> None:
+    def unsent(self) -> list[str]:
+        """A line for each event that has not arrived."""
+        with self._shop.session() as session:
+            return [
+                f"{row.id}  {row.type}  attempts: {row.attempts}  {row.failure or ''}".strip()
+                for row in outbox.unsent(session)
+            ]
+
+    def _announce_reviews(self) -> None:
         waiting = self.waiting_reviews()
         if new := [review for review in waiting if review.id not in self._announced]:
             with self._shop.session(writes=True) as session:

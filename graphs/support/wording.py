@@ -1,9 +1,12 @@
 """How the desk words a shop's records, in each language."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+
+from babel.numbers import format_currency
 
 from retinue.graphs.support.glossary import translated
 from retinue.graphs.support.records import (
@@ -18,6 +21,7 @@ from retinue.graphs.support.records import (
     Translations,
     Variant,
 )
+from retinue.graphs.support.terms import Terms
 from retinue.nodes.text.language import HAN, Language
 from retinue.nodes.text.phrases import Phrase
 
@@ -27,6 +31,7 @@ NO_SUCH_ORDER = Phrase(
     "No such order: I cannot find order {order_id} on your account. Please check the number.",
     "没有找到订单 {order_id}：您的账户下没有这个订单，请核对订单号。",
 )
+TO_A_PERSON = Phrase("Talk to a person", "转人工")
 CATEGORIES = {
     "delivery": Phrase("a delivery problem", "物流问题"),
     "product": Phrase("a product problem", "商品问题"),
@@ -63,6 +68,8 @@ _SOURCES = {
     "gift_card": Phrase("gift card", "礼品卡"),
     "paypal": Phrase("PayPal", "PayPal"),
 }
+_ORIGINAL_METHOD = Phrase("original payment method", "原支付方式")
+_NO_ADDRESS = Phrase("(none on record)", "（无记录）")
 _ENDING = Phrase("{source} ending in {digits}", "尾号 {digits} 的{source}")
 _MONTHS = (
     *("January", "February", "March", "April", "May", "June"),
@@ -74,6 +81,9 @@ _MONTHS = (
 class Wording:
     account: Account
     language: Language
+    terms: Terms = field(default_factory=Terms)
+    said: Sequence[str] = ()
+    """The customer's last messages, newest first, which a proposal must account for."""
 
     def say(self, phrase: Phrase, **values: object) -> str:
         return phrase.say(self.language, **values)
@@ -88,8 +98,13 @@ class Wording:
         left_out = [self.say(_MORE, count=len(lines) - LONGEST_LIST)] if len(lines) > LONGEST_LIST else []
         return "\n".join([heading, *(f"- {line}" for line in [*lines[-LONGEST_LIST:], *left_out])])
 
-    def money(self, amount: Decimal) -> str:
-        return f"${amount:,.2f}"
+    def currency(self, order: Order | None = None) -> str:
+        """A balance or a catalogue's price belongs to no order."""
+        return (order and order.currency) or self.terms.currency
+
+    def money(self, amount: Decimal, order: Order | None = None) -> str:
+        currency = self.currency(order)
+        return format_currency(amount, currency, locale="zh" if self.language == "zh" and currency != "USD" else "en")
 
     def day(self, day: date) -> str:
         if self.language == "zh":
@@ -116,25 +131,30 @@ class Wording:
 
     def method(self, method_id: str) -> str:
         if (method := self.account.customer.payment_methods.get(method_id)) is None:
-            return method_id
+            return method_id or self.say(_ORIGINAL_METHOD)
         source = self.say(_SOURCES[method.source]) if method.source in _SOURCES else method.source
         return self.say(_ENDING, source=source, digits=method.last_four) if method.last_four else source
 
-    def address(self, address: Address) -> str:
+    def address(self, address: Address | None) -> str:
+        if address is None:
+            return self.say(_NO_ADDRESS)
         state = "" if address.state == address.city else address.state
         if HAN.search(address.address1):
             return " ".join(filter(None, [state + address.city + address.address1, address.address2, address.zip]))
         parts = [address.address1, address.address2, address.city, f"{state} {address.zip}".strip(), address.country]
         return ", ".join(filter(None, parts))
 
-    def items(self, order: Order) -> str:
-        return self.listed(map(self.item, order.items), strongly=True)
+    def items(self, items: Iterable[Item]) -> str:
+        pieces = Counter(map(self.item, items))
+        return self.listed(
+            (f"{count} × {name}" if count > 1 else name for name, count in pieces.items()), strongly=True
+        )
 
     def state(self, order: Order) -> str:
         return self.say(_STATES[order.status])
 
     def headline(self, order: Order) -> str:
-        return self.say(_HEADLINE, order_id=order.order_id, items=self.items(order), state=self.state(order))
+        return self.say(_HEADLINE, order_id=order.order_id, items=self.items(order.items), state=self.state(order))
 
     def journey(self, order: Order) -> str:
         """Where its parcels are, and when they are due."""

@@ -193,7 +193,10 @@ class ModelAgent(Agent):
         return self._bound[len(offered)]
 
     def bind(self, model: ChatModel, callees: Sequence[Tool | SubAgentSpec], binding: Binding) -> BoundModel:
-        signatures = [replace(each.signature, fallback=each.signature.name == self.fallback) for each in callees]
+        signatures = [
+            replace(each.signature, fallback=each.signature.name == self.fallback, writes=_only_writes(each))
+            for each in callees
+        ]
         if is_keyless(model):
             return KeylessBinding(model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
         return BoundModel(model, signatures, binding)
@@ -308,3 +311,9 @@ def _child(parent: Agent, spec: SubAgentSpec) -> CalledAgent:
     if isinstance(body, Supervisor):
         return ModelSubAgent(**settings, fallback=body.fallback, out_of_scope=body.out_of_scope, checks=body.checks)
     return GraphSubAgent(**settings) if spec.graph else ModelSubAgent(**settings)
+
+
+def _only_writes(callee: Tool | SubAgentSpec) -> bool:
+    if isinstance(callee, Tool):
+        return callee.action is not None
+    return bool(callee.callees) and all(map(_only_writes, callee.callees.values()))

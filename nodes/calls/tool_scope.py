@@ -27,9 +27,13 @@ STORED_MESSAGES = "__retinue_messages"
 
 
 class ToolScope:
-    def __init__(self, context: RunContext[Agent], call: Call) -> None:
+    def __init__(self, context: RunContext[Agent], call: Call, *, is_preview: bool = False) -> None:
         self._context = context
-        self.caller = replace(context.caller, approved=call.get("preview") if consent.was_given(call) else None)
+        self.caller = replace(
+            context.caller,
+            approved=call.get("preview") if consent.was_given(call) and not is_preview else None,
+            was_approved=consent.was_given(call) or bool(call.get("edited")),
+        )
         self.call_id, self.idempotency_key = call["id"], call.get("idempotency_key", call["key"])
         self.events: deque[str] = deque(maxlen=EVENTS_KEPT)
         """The last that the tool wrote to the stream, as JSON."""

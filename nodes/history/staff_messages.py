@@ -1,4 +1,9 @@
-"""The outcome of a review that was decided while the thread was in mid-turn. It joins the thread at the next turn."""
+"""Staff's part in a thread: who has taken it over, and messages that came while it was in mid-turn.
+
+Such a message joins the thread at the next turn.
+"""
+
+from functools import partial
 
 from langchain_core.messages import AIMessage, AnyMessage
 
@@ -6,6 +11,16 @@ from retinue.nodes.agents.agent import Agent
 from retinue.nodes.context import RunContext
 
 _NOTE = "untold reviews"
+HOLDER = "taken over by"
+"""The thread's note of who has taken it over."""
+
+
+async def holder_of(context: RunContext[Agent]) -> str | None:
+    """Only staff write this note, so it is read without a commit of the run's own writes."""
+    if not context.keeps_thread:
+        return None
+    holder: str | None = await context.runner.blocking(partial(context.records.note, context.thread, HOLDER))
+    return holder
 
 
 def staff_message(message_id: str, text: str) -> AIMessage:

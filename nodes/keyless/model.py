@@ -57,6 +57,7 @@ class KeylessBinding(BoundModel):
                 "parameters": each.parameter_schema(hints=True),
                 "examples": list(each.examples),
                 "fallback": each.fallback,
+                "writes": each.writes,
                 "after": each.sources,
             }
             for each in signatures

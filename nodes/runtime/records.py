@@ -11,7 +11,7 @@ from retinue.nodes.runtime.reviews import MemoryReviews, Reviews
 from retinue.nodes.text.plain_json import digest
 
 EventType = Literal[
-    "user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply"
+    "user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply", "staff"
 ]
 
 CACHE_ENTRIES = 10_000
@@ -62,7 +62,10 @@ class Records(Protocol):
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
         """Append the events whose keys are new, and set the notes (`None` removes one), all or nothing."""
 
-    def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]: ...
+    def events(
+        self, thread: str, turn: str | None = None, types: Collection[str] = (), last: int | None = None
+    ) -> list[Event]:
+        """Oldest first. With `last`, only so many of the newest."""
 
     def event(self, thread: str, key: str) -> Event | None: ...
 
@@ -114,12 +117,14 @@ class MemoryRecords:
                     self._turns[thread][event.turn].append(event)
             self._notes[thread].update(notes)
 
-    def events(self, thread: str, turn: str | None = None, types: Collection[str] = ()) -> list[Event]:
+    def events(
+        self, thread: str, turn: str | None = None, types: Collection[str] = (), last: int | None = None
+    ) -> list[Event]:
         with self._lock:
             if thread not in self._events:
                 return []
             found = self._events[thread].values() if turn is None else self._turns[thread][turn]
-            return [event for event in found if not types or event.type in types]
+            return [event for event in found if not types or event.type in types][-(last or 0) :]
 
     def event(self, thread: str, key: str) -> Event | None:
         return self._events.get(thread, {}).get(key)

@@ -39,5 +39,6 @@ def progress_of(event: Event) -> dict[str, Any] | None:
             ending = {"status": event.data["status"], "seconds": event.seconds}
             return {"event": "finished", "agent": event.agent, "call": event.call, **ending}
         case "reply":
-            return {"event": "reply", "text": event.message}
+            choices = {"choices": event.data["choices"]} if "choices" in event.data else {}
+            return {"event": "reply", "text": event.message, **choices}
     return None

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from retinue.nodes.runtime.records import Records
+from retinue.nodes.runtime.records import Event, Records
 from retinue.nodes.spec.application import is_temporary
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.language import Language
@@ -36,6 +36,11 @@ class Notes:
         """Seen from all the application's threads for `seconds`. It shares the cache's bound, so it may go sooner."""
         self._records.cache(_SHARED, digest(*self._application, name), value, "", seconds)
 
+    def conversation(self, last: int | None) -> list[Event]:
+        """The storage behind `Caller.conversation`."""
+        events = self._records.events(self._thread, types=("user", "approval", "reply"), last=last)
+        return [event for event in events if not event.data.get("withheld")]
+
     def hold_for(self, user_id: str) -> bool:
         """The storage behind `Caller.sign_in`. `False` where the thread is another user's."""
         return self._records.sign_in(self._thread, user_id) == user_id
@@ -54,6 +59,12 @@ class Caller:
     """Those of the sub-agent that the tool belongs to, as JSON, with defaults left out."""
     approved: str | None = field(default=None, repr=False, compare=False)
     """In an action: the preview that a person approved. See `PreviewChangedError`."""
+    was_approved: bool = field(default=False, repr=False, compare=False)
+    """In an action or its preview: a person has approved or edited this call."""
+
+    def conversation(self, last: int | None = None) -> list[Event]:
+        """The thread's `user`, `approval` and `reply` events, oldest first. With `last`, only so many of the newest."""
+        return self.notes.conversation(last)
 
     def sign_in(self, user_id: str) -> None:
         """Say who a person with no `user_id` has turned out to be. From then on, any other `user_id` is refused.

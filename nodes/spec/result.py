@@ -61,9 +61,14 @@ class Result(BaseModel, ToolOutputMixin):  # The mixin lets a LangChain tool ret
         """
         if isinstance(choices, str):
             raise TypeError("choices must be a list of labels, even of one.")
-        offered = numbered(choices)
-        data = {name: list(value) for name, value in (("missing", missing), (CHOICES, offered)) if value}
-        return cls(status="needs_more_input", message="\n".join([question, *lines_of(offered)]), data=data or None)
+        asked = cls(status="needs_more_input", message=question, data={"missing": list(missing)} if missing else None)
+        return asked.offering(*choices) if choices else asked
+
+    def offering(self, *labels: str) -> Self:
+        """The same result, with numbered choices under its message. See `ask`."""
+        offered = numbered(labels)
+        data = (self.data if isinstance(self.data, dict) else {}) | {CHOICES: offered}
+        return self.model_copy(update={"message": "\n".join([self.message, *lines_of(offered)]), "data": data})
 
     def to_json(self) -> str:
         return dumps({"status": self.status, "data": self.data, "message": self.message, "truncated": self.truncated})

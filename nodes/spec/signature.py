@@ -29,6 +29,8 @@ class Signature:
     added: Mapping[str, Any] = field(default_factory=dict)
     """Properties that the model may set for the engine."""
     fallback: bool = False
+    writes: bool = False
+    """It is an action, or a sub-agent that has nothing else."""
     handed: Mapping[str, str] = field(default_factory=dict)
     """The hidden parameters that take a sibling's result, with its name."""
 

@@ -6,14 +6,17 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from langchain_core.messages import HumanMessage
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command, StateSnapshot
 
+from retinue.checkpoints.takeover import STAFF
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.checkpoints.transcripts import Usage
 from retinue.cli import approval_prompt
 from retinue.cli.output import print_stderr
 from retinue.nodes.agents.agent import SUPERVISOR
+from retinue.nodes.history.window import split_turns
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.text.language import Language, language_of
@@ -33,6 +36,9 @@ _DECISION_PATTERNS = {
 }
 _APPROVAL_CANCELLED = Phrase(
     "That was no yes or no, so what waited for approval is cancelled.", "这不是“确认”或“取消”，所以待确认的操作已撤销。"
+)
+_WITH_STAFF = Phrase(
+    "(Staff have this conversation, and will read that.)", "（工作人员已接手本次对话，会看到您的留言。）"
 )
 _EXCEPTION_HINT = Phrase(
     "An exception was raised in this turn. To see it: retinue trace {thread} --last 1",
@@ -172,8 +178,20 @@ class Conversation:
         pending = [action for actions in self._pending_approvals().values() for action in actions]
         return Answer(
             self.thread,
-            approval_prompt.as_text(pending, state["turn"]["language"]) if pending else str(state["messages"][-1].text),
+            approval_prompt.as_text(pending, state["turn"]["language"]) if pending else _reply_in(state),
             [event.data["tool"] for event in events if event.type == "call" and event.data["subagent"]],
             pending,
             Usage.of(events),
         )
+
+
+def _reply_in(state: dict[str, Any]) -> str:
+    """With what staff wrote since the user's message before, which a terminal had no way to show."""
+    *earlier, this = split_turns(state["messages"])
+    from_staff = [
+        f"{each.response_metadata['by']}: {each.text}"
+        for each in (earlier[-1] if earlier else [])
+        if each.response_metadata.get("written_by") == STAFF
+    ]
+    is_unanswered = isinstance(this[-1], HumanMessage)
+    return "\n\n".join([*from_staff, _WITH_STAFF.say(state["turn"]["language"]) if is_unanswered else this[-1].text])

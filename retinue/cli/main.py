@@ -14,12 +14,14 @@ from retinue.cli.commands import (
     chat,
     check,
     demo,
+    desk,
     download,
     report,
     research,
     reviews,
     shop,
     threads,
+    tickets,
     trace,
 )
 from retinue.cli.commands.eval import evaluate
@@ -41,8 +43,10 @@ app.command("eval")(evaluate)
 app.command()(demo.demo)
 app.command()(download.download)
 app.add_typer(reviews.group, name="reviews")
+app.add_typer(tickets.group, name="tickets")
 app.add_typer(threads.group, name="threads")
 app.add_typer(shop.group, name="shop")
+app.add_typer(desk.group, name="desk")
 
 
 @app.callback()

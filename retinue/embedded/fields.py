@@ -182,6 +182,7 @@ class Offer:
     is_fallback: bool
     after: list[str]
     """The tools whose results it is given."""
+    writes: bool = False
 
     @classmethod
     def of(cls, function: dict[str, Any]) -> "Offer":
@@ -196,6 +197,7 @@ class Offer:
             "final" in properties,
             function.get("fallback", False),
             function.get("after", []),
+            function.get("writes", False),
         )
 
     @property

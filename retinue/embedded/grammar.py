@@ -43,6 +43,7 @@ _WISH = _any_of(
     r"\b(?:please|pls|(?:i|we)(?: just| also| really)? (?:want|wanna|need|would like)|i'd like|let me|tell me)\b",
     r"帮|请|麻烦|给我|(?<![不想需])要(?!了)|(?<!不)想|查|看看|看一?下|把|一下|吧$",
 )
+_POLITE = _any_of(r"^(?:can|could|will|would) (?:you|u)\b(?! tell| explain)|\b(?:please|pls)\b", r"[帮给]我|麻烦")
 _STATEMENT = _any_of(
     r"(?:i|we|it|its|they|he|she|you|there|the|a|an|my|our|this|that|these|those)\b",
     r"(?:too|not|no|yes|still|never|already|wrong|very|so|nothing|\w+n'?t|\w+ed)\b",
@@ -89,6 +90,11 @@ class Clause:
     @property
     def is_question(self) -> bool:
         return bool(_QUESTION.search(self.text))
+
+    @property
+    def is_inquiry(self) -> bool:
+        """A question that wants an answer, as against "can you…?", which wants something done."""
+        return self.is_question and not _POLITE.search(self.text)
 
     @property
     def is_wish(self) -> bool:

@@ -16,6 +16,8 @@ from retinue.nodes.text.plain_json import loads_or_none
 
 WAITING = "waiting_for"
 """Where the model's own question keeps the call that it could not complete."""
+UNCLEAR = "unclear"
+"""Where the model's own choices keep the request that they are about."""
 AFTER_LOOKUPS = "after_lookups"
 """Where a round of look-ups keeps the calls that they are for."""
 
@@ -34,6 +36,8 @@ class History:
     just_asked: bool
     """The latest question was the last thing said, apart from small talk."""
     last_calls: list[Draft]
+    unclear: str
+    """The request that the last reply offered choices for."""
 
     @property
     def questions(self) -> list[Draft]:
@@ -58,7 +62,10 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
                 open_questions.setdefault(draft.offer, []).append(draft)
             if calls or asked:
                 last_calls, just_asked = [made.draft for made in calls], bool(asked)
-    return History(list(open_questions.values()), just_asked, last_calls)
+    last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
+    return History(
+        list(open_questions.values()), just_asked, last_calls, notes_in(last).get(UNCLEAR, "") if last else ""
+    )
 
 
 def calls_of(reply: AIMessage, turn: Sequence[AnyMessage], offers: dict[str, Offer]) -> list[Made]:
@@ -97,12 +104,15 @@ def _asking(draft: Draft, result: Result | None) -> Draft:
     """A question that does not say which fields it is about is taken to be about all that are empty."""
     named = result.data.get("missing") if result and isinstance(result.data, dict) else None
     asked = named if isinstance(named, list) else [name for name in draft.offer.names if name not in draft.arguments]
-    if result and isinstance(result.data, dict) and WAITING in result.data:
+    if result and isinstance(result.data, dict) and {WAITING, UNCLEAR} & result.data.keys():
         asked = [*asked, WAITING]
     return Draft(draft.offer, {name: value for name, value in draft.arguments.items() if name not in asked}, asked)
 
 
-def _waiting(reply: AIMessage, offers: dict[str, Offer]) -> list[Draft]:
+def notes_in(reply: AIMessage) -> dict[str, Any]:
     result = read_result(reply.text)
-    notes = result.data if result and isinstance(result.data, dict) else reply.additional_kwargs
-    return [draft] if (draft := _noted(notes.get(WAITING), offers)) else []
+    return result.data if result and isinstance(result.data, dict) else reply.additional_kwargs
+
+
+def _waiting(reply: AIMessage, offers: dict[str, Offer]) -> list[Draft]:
+    return [draft] if (draft := _noted(notes_in(reply).get(WAITING), offers)) else []

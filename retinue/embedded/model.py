@@ -12,18 +12,20 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from retinue.embedded import small_talk
-from retinue.embedded.answers import unblocked_by
+from retinue.embedded.answers import THEN_ANSWERED, unblocked_by
+from retinue.embedded.doubt import UnclearError
 from retinue.embedded.encoder import encoder_for
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import clauses_of, normal
-from retinue.embedded.history import AFTER_LOOKUPS, WAITING, History, calls_of, note_of, read_history
+from retinue.embedded.grammar import clauses_of, normal, yes_or_no
+from retinue.embedded.history import AFTER_LOOKUPS, UNCLEAR, WAITING, History, calls_of, note_of, read_history
 from retinue.embedded.lookups import lookups_for, with_answer
 from retinue.embedded.planning import plan, plan_inside
 from retinue.embedded.reader import Reader
-from retinue.embedded.wording import passed_on, question_for, suggestions
+from retinue.embedded.wording import labels, passed_on, question_for, suggestions
 from retinue.nodes.chat import prompts
 from retinue.nodes.history.window import split_turns
+from retinue.nodes.spec.choices import choices_in, picked
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text import phrases
 from retinue.nodes.text.language import Language, language_of
@@ -74,6 +76,7 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
     for words, _ in said:
         language = language_of(words, language)
     text, given = said[-1]
+    text = _picked(messages, text) or text
     history = read_history(messages, reader.offers)
 
     def answer(result: Result) -> AIMessage:
@@ -88,7 +91,14 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
         if not (drafts := _next_calls(reader, history, turn, text)):
             return answer(passed_on(turn, reader.offers, language))
     else:
-        drafts = plan_inside(reader, history, text, given) if subagent else plan(reader, history, text)
+        try:
+            drafts = plan_inside(reader, history, text, given) if subagent else plan(reader, history, text)
+        except UnclearError as unclear:
+            asked = Result.ask(small_talk.WHICH_REQUEST.say(language), choices=labels(unclear.offers, language))
+            notes = asked.data | {UNCLEAR: text.rpartition(THEN_ANSWERED)[2]}
+            if subagent:
+                return answer(asked.model_copy(update={"data": notes}))
+            return AIMessage(asked.message, additional_kwargs=notes)
         talk = None if drafts else _small_talk(reader, text)
         if not drafts and talk in (None, "out of scope"):
             drafts = [d for each in reader.offers.values() if each.is_fallback for d in fill(reader, Draft(each), text)]
@@ -114,6 +124,13 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
         return AIMessage(question_for(field, language), additional_kwargs=note)
     sources = {name for draft in drafts for name in draft.offer.after}
     return AIMessage("", tool_calls=[_call(draft, final=draft.offer.name not in sources) for draft in drafts])
+
+
+def _picked(messages: list[AnyMessage], text: str) -> str | None:
+    """The label that the user's number stands for. A yes picks the only choice."""
+    *earlier, _ = split_turns(messages)
+    choices = choices_in(earlier[-1][-1].additional_kwargs) if earlier else []
+    return choices[0]["label"] if len(choices) == 1 and yes_or_no(text) else picked(text, choices)
 
 
 def _with_sources(reader: Reader, drafts: list[Draft], text: str, given: dict[str, Any]) -> list[Draft]:

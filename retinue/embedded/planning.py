@@ -3,6 +3,7 @@
 from typing import Any
 
 from retinue.embedded.answers import THEN_ANSWERED, as_answer, as_detour, drops, is_other_request, starts_over
+from retinue.embedded.doubt import safely
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined
@@ -17,20 +18,29 @@ WHOLE_ADVANTAGE = 0.1
 def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     """For a supervisor. No draft means small talk, or that it is unsure."""
     clauses = clauses_of(text)
+    if drafts := as_pick(reader, history.unclear, text, {}):
+        # A sub-agent is told the pick too, or it would be just as unsure.
+        told = {"request": f"{history.unclear}{THEN_ANSWERED}{text}"} if drafts[0].offer.can_be_final else {}
+        return [Draft(each.offer, each.arguments | told) for each in drafts]
     if drafts := as_detour(reader, history, text) or as_answer(reader, history, text, clauses):
         return drafts
-    if history.last_calls and is_only_ids(last := history.last_calls[-1].offer, text):  # "And 1234?"
+    last = history.last_calls[-1].offer if history.last_calls else None
+    if last and not last.writes and (is_only_ids(last, text) or reader.is_follow_up(text)):  # "And 1234?"
         return fill(reader, Draft(last), text)
     if len(requests := requests_in(reader, clauses)) > 1 and _reads_better_apart(reader, text, requests):
         return filled(reader, requests, text)
     offer = reader.wanted(*_telling(reader, text, clauses))
-    return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text) if offer else []
+    return safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text) if offer else []
 
 
 def plan_inside(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
     """For a sub-agent, whose caller has already decided that the request belongs here."""
     earlier = history.questions[-1] if history.questions else None
     told, _, text = text.rpartition(THEN_ANSWERED)
+    if drafts := as_pick(reader, told or history.unclear, text, given):
+        return drafts
+    if not earlier and history.last_calls and reader.is_follow_up(text):
+        return fill(reader, _again(history.last_calls[-1]), text, given)
     if told and not earlier and (drafts := plan_inside(reader, history, told, given)):
         earlier = Draft(drafts[0].offer, drafts[0].arguments, [field.name for field in drafts[0].missing[:1]])
     clauses = clauses_of(text)
@@ -50,7 +60,20 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     offer = reader.wanted(*texts) or reader.nearest(
         *texts, among=[each for each in reader.choices if each.examples] or None
     )
-    return fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
+    drafts = fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
+    return safely(reader, drafts, text)
+
+
+def as_pick(reader: Reader, unclear: str, text: str, given: dict[str, Any]) -> list[Draft]:
+    """The request that was unclear, for the tool whose example the user has now picked."""
+    offer = next((each for each in reader.choices if unclear and text in each.examples), None)
+    return fill(reader, Draft(offer), unclear, given) if offer else []
+
+
+def _again(last: Draft) -> Draft:
+    """The same call about another thing: a reason stays, and what was looked up does not."""
+    kept = {each.name for each in last.offer.of_kind("clause", "choice", "flag")}
+    return Draft(last.offer, {name: value for name, value in last.arguments.items() if name in kept})
 
 
 def _reads_better_apart(reader: Reader, text: str, requests: list[Request]) -> bool:

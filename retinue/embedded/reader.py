@@ -9,7 +9,7 @@ from retinue.embedded.encoder import Encoder
 from retinue.embedded.fields import Field, Offer
 from retinue.embedded.grammar import is_negated, refers_to_earlier_talk
 from retinue.embedded.matcher import Matcher
-from retinue.embedded.small_talk import SMALL_TALK
+from retinue.embedded.small_talk import FOLLOW_UPS, SMALL_TALK
 from retinue.nodes.keyless.model import NO_TOOL
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.text.language import HAN
@@ -19,6 +19,8 @@ SURE_WITH_ONE_EXAMPLE = 0.17
 SURE_PER_DOUBLING = 0.025
 SURE_BESIDE_OUT_OF_SCOPE = 0.3
 SMALL_TALK_FLOOR = 0.5
+FOLLOW_UP = "follow-up"
+FOLLOW_UP_FLOOR = 0.3
 CHOICE_FLOOR = 0.36
 CHOICE_MARGIN = 0.04
 FLAG_FLOOR = 0.5
@@ -36,7 +38,8 @@ class Reader:
         """What a user can ask for, as against what only serves another tool."""
         self._encoder = encoder
         self._no_tool = [offer for offer in offers if offer.name == NO_TOOL]
-        groups: dict[Hashable, list[str]] = dict(SMALL_TALK.items())
+        self.rivals = [*self.choices, *self._no_tool]
+        groups: dict[Hashable, list[str]] = {**SMALL_TALK, FOLLOW_UP: FOLLOW_UPS}
         for offer in offers:
             groups[offer] = [*offer.examples, *filter(None, [offer.gist])]
             if not offer.examples:
@@ -48,10 +51,18 @@ class Reader:
                         groups.setdefault((field, value, field.kind == "flag" and is_negated(saying)), []).append(
                             saying
                         )
-        self._scores = Matcher(encoder, groups, [*SMALL_TALK, *self.choices, *self._no_tool]).scores
+        self._scores = Matcher(encoder, groups, [*SMALL_TALK, FOLLOW_UP, *self.rivals]).scores
 
     def nearness(self, text: str, to: Offer | Field) -> float:
         return self._scores(text).nearness[to]
+
+    def rank(self, text: str, offer: Offer) -> float:
+        return self._scores(text).rank[offer]
+
+    def is_follow_up(self, text: str) -> bool:
+        """As "sorry, I meant the other one", which asks for the last thing again."""
+        nearness, rank = self._scores(text)
+        return max(rank, key=rank.__getitem__) == FOLLOW_UP and nearness[FOLLOW_UP] >= FOLLOW_UP_FLOOR
 
     def nearest(self, *texts: str, among: Sequence[Offer] | None = None) -> Offer | None:
         """The offer that the texts lie nearest to, however far that is."""
@@ -65,18 +76,18 @@ class Reader:
         """The nearest offer, if one of the texts is near enough to it to act on."""
         # A bare number may be anything, but an id with letters or a # in it is meant for a tool.
         has_id = any(not str(found.value).isdigit() for offer in self.choices for found in offer.ids_in(texts[0]))
-        offer = self.nearest(*texts, among=self.choices if has_id else [*self.choices, *self._no_tool])
+        offer = self.nearest(*texts, among=self.choices if has_id else self.rivals)
         return offer if offer in self.choices and offer and any(self._is_sure(text, offer) for text in texts) else None
 
     def is_out_of_scope(self, text: str) -> bool:
-        offer = self.nearest(text, among=[*self.choices, *self._no_tool])
+        offer = self.nearest(text, among=self.rivals)
         return offer is not None and offer in self._no_tool and self._is_sure(text, offer)
 
     def small_talk(self, text: str) -> str | None:
         nearness, rank = self._scores(text)
         kind = max(rank, key=rank.__getitem__)
         as_a_field = [near for label, near in nearness.items() if isinstance(label, Field)]
-        return kind if isinstance(kind, str) and nearness[kind] >= max([SMALL_TALK_FLOOR, *as_a_field]) else None
+        return str(kind) if kind in SMALL_TALK and nearness[kind] >= max([SMALL_TALK_FLOOR, *as_a_field]) else None
 
     def meaning(self, text: str, field: Field) -> tuple[Any, float] | None:
         """The value of a choice or a flag that the text says, and how near it is.

@@ -1,9 +1,11 @@
 """Split a message into its separate requests, and fill a call for each."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from retinue.embedded.doubt import UnclearError, safely
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, is_filler, rejoined
@@ -59,7 +61,8 @@ def filled(reader: Reader, requests: list[Request], message: str, before: list[D
             for ids in distinct(inherited) or [{}]
             for draft in fill(reader, Draft(request.offer, ids), request.text, whole)
         ]
-        drafts += neighbours
+        with suppress(UnclearError):  # What is clear goes ahead, and the user can ask for the rest again.
+            drafts += safely(reader, neighbours, request.text)
     return drafts
 
 

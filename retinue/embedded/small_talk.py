@@ -35,6 +35,36 @@ SMALL_TALK = {
     ],
 }
 
+FOLLOW_UPS = [
+    *(
+        "sorry, I meant the other one",
+        "sorry I meant 4410",
+        "no, I meant the blue one",
+        "oops, wrong number, it's 4410",
+    ),
+    *("I mean the jacket", "not that one, the other", "typo, 4410", "my bad, the second one", "actually it's the hat"),
+    *("and the other one?", "what about the jacket?", "and the books?", "how about 4410", "same for the other one"),
+    *("sorry, meant the chair", "wait, wrong one, the table", "I mistyped, try 4410", "no no, the red one"),
+    *(
+        "说错了，是另一个",
+        "不好意思，是 4410",
+        "打错了，应该是 4410",
+        "不是这个，是那个",
+        "我说的是外套",
+        "搞错了，是椅子",
+    ),
+    *(
+        "那另一个呢",
+        "那外套呢",
+        "书呢",
+        "4410 呢",
+        "还有一个呢",
+        "不对，是红色的那个",
+        "记错了，是帽子那单",
+        "那个也是",
+    ),
+]
+
 REPLIES = {
     "greeting": Phrase("Hello! How can I help?", "您好！有什么可以帮您？"),
     "help": Phrase("You can ask me things like these:\n{examples}", "您可以这样问我：\n{examples}"),
@@ -50,6 +80,9 @@ UNSURE = Phrase(
     "I am not sure what you need. Could you put it another way? You can ask things like these:\n{examples}",
     "我不太确定您的意思，能换一种说法吗？您可以这样问我：\n{examples}",
 )
+GOT_NOWHERE = [wording.partition("{")[0] for phrase in (UNSURE, REPLIES["out of scope"]) for wording in phrase]
+"""How the replies begin that take a conversation no further."""
+WHICH_REQUEST = Phrase("I want to be sure. Which of these do you mean?", "跟您确认一下，您是想：")
 WHAT_IS = Phrase("What is the {name}?", "请提供 {name}。")
 WHICH_OF = Phrase("Which {name}: {choices}?", "请选择 {name}：{choices}？")
 YES_OR_NO = Phrase("{name}: yes or no?", "{name}：是还是否？")

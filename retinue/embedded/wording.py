@@ -41,12 +41,16 @@ def question_for(field: Field, language: Language) -> str:
 
 
 def suggestions(offers: Sequence[Offer], language: Language) -> str:
+    return "\n".join(f"- {label}" for label in labels(offers, language))
+
+
+def labels(offers: Sequence[Offer], language: Language) -> list[str]:
     """One example for each tool. One with a number in it would be a figure that nothing supports."""
     plain = [
         [each for each in (*offer.examples, offer.gist.rstrip(".")) if not re.search(r"[\d@]", each)] or [offer.name]
         for offer in offers[:OFFERS_SHOWN]
     ]
-    return "\n".join(f"- {_in_language(examples, language)}" for examples in plain)
+    return [_in_language(examples, language) for examples in plain]
 
 
 def _label(field: Field, language: Language) -> str:

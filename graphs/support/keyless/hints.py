@@ -14,9 +14,9 @@ FROM_ADDRESS = found_by("read_address")
 WHOLE_MESSAGE = whole_message()
 
 
-def from_order(state: str) -> dict[str, Any]:
+def from_order(state: str, *, whole: bool = False) -> dict[str, Any]:
     """Take the value from `find_order`, which searches the orders in this state."""
-    return found_by("find_order", state=state)
+    return found_by("find_order", state=state, **({"whole_by_default": True} if whole else {}))
 
 
 def problem_categories() -> dict[str, Any]:

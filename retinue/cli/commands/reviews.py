@@ -24,9 +24,10 @@ group = typer.Typer(help="Decide the calls that wait for staff.", rich_markup_mo
 def list_reviews(app: AppOption = None, as_json: JsonOption = False) -> None:
     """List the reviews that wait, oldest first."""
     from retinue.checkpoints.reviews import pending_reviews
+    from retinue.cli.app_loader import staff_graph
     from retinue.nodes.text.plain_json import dumps
 
-    reviews = pending_reviews(_graph(app))
+    reviews = pending_reviews(staff_graph(app))
     if as_json:
         print_stdout(dumps([{name: getattr(review, name) for name in _LISTED} for review in reviews]))
         return
@@ -66,17 +67,10 @@ def reject(
 
 def _decide(review: str, decision: dict[str, Any], by: str | None, app: str | None, as_json: bool) -> bool:
     from retinue.checkpoints.reviews import decide
+    from retinue.cli.app_loader import staff_graph
 
-    graph = _graph(app)
+    graph = staff_graph(app)
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the result.
         result = decide(graph, review.strip(), decision, by=getpass.getuser() if by is None else by)
     print_stdout(result.to_json() if as_json or not result.message else result.message)
     return result.status == "success"
-
-
-def _graph(app: str | None) -> Any:
-    from retinue.cli.app_loader import DEFAULT_APP, load_graph
-    from retinue.cli.thread_store import open_store
-
-    with redirect_stdout(sys.stderr):
-        return load_graph(app or DEFAULT_APP, open_store())

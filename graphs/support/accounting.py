@@ -1,0 +1,60 @@
+"""Hold a proposal against what the customer said, whichever model made it. Where they differ, offer choices."""
+
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+
+from retinue.graphs.support import mentions
+from retinue.graphs.support.money import unrefunded
+from retinue.graphs.support.records import Item, Order
+from retinue.graphs.support.rules import ALL_ITEMS, ask
+from retinue.graphs.support.wording import Wording
+from retinue.nodes.spec.caller import Caller
+from retinue.nodes.spec.choices import Choice, choices_in, picked
+from retinue.nodes.text.phrases import Phrase
+
+EVENTS_READ = 7
+CHARS_READ = 2_000
+
+_WHICH_ITEMS = Phrase(
+    "To be sure: which items of order {order_id} do you mean?", "跟您确认一下：是订单 {order_id} 里的哪些商品？"
+)
+_ONLY = Phrase("Only {items}", "只是{items}")
+_WHICH_AMOUNT = Phrase("To be sure: how much would you like back?", "跟您确认一下：您希望退多少？")
+_PART = Phrase("Refund {amount}", "退 {amount}")
+
+
+def recent_words(caller: Caller) -> list[str]:
+    """The customer's messages since the last proposal, newest first. A picked number stands for its label."""
+    said: list[str] = []
+    choices: list[Choice] = []
+    for event in [] if caller.was_approved else caller.conversation(EVENTS_READ):
+        if event.type == "user":
+            said.insert(0, picked(event.message, choices) or event.message[:CHARS_READ])
+        elif event.type == "approval" and event.data["decision"] != "pending":
+            said = []
+        choices = choices_in(event.data)
+    return said
+
+
+def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
+    """It may leave out an item that they spoke of, but not take one that they passed over or want to keep."""
+    left = unrefunded(order)
+    named = next(filter(None, (mentions.items_named(words.account, left, text) for text in words.said)), None)
+    if named is None or not Counter(item.item_id for item in items) - Counter(item.item_id for item in named):
+        return
+    proposed = words.say(ALL_ITEMS) if len(items) == len(left) else words.say(_ONLY, items=words.items(items))
+    choices = [words.say(_ONLY, items=words.items(named)), proposed]
+    ask(words.say(_WHICH_ITEMS, order_id=order.order_id), "item_ids", choices=choices)
+
+
+def check_amount(words: Wording, order: Order, amount: Decimal, most: Decimal) -> None:
+    """`most` is what could be refunded. An amount that is only a price of the order asks for nothing."""
+    prices = {order.total, order.paid, most, *(item.price for item in order.items)}
+    for text in words.said:
+        named = mentions.amounts_named(text, most, words.currency(order))
+        if amount in named or (amount == most and mentions.says_everything(text) and not named):
+            return
+        if others := [each for each in named if 0 < each < most and each not in prices]:
+            choices = [words.say(_PART, amount=words.money(each, order)) for each in (*others, amount)]
+            ask(words.say(_WHICH_AMOUNT), "amount", choices=choices)

@@ -1,0 +1,84 @@
+"""The items and amounts that a customer's message names."""
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from retinue.graphs.support import matching
+from retinue.graphs.support.money import rounded
+from retinue.graphs.support.records import Account, Item
+from retinue.nodes.grounding.figures import ONE, read_figures
+
+_EVERYTHING = re.compile(
+    r"\b(?:(?<!at )all|everything|whole|entire|both|every item|the rest|the lot|(?:in )?full(?! size))\b"
+    r"|全部|所有|整个|整单|都退|都要|都不要|都取消|全退|全额|剩下|其[他余]",
+    re.IGNORECASE,
+)
+_PART = re.compile(
+    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart |other than ))|但是?|(?=除了)", re.I
+)
+_LEFT_OUT = re.compile(
+    r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?:the|my|both|all)\b"
+    r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\b(?:love|(?<!n't )(?<!not )like) the\b|\bstays?\b"
+    r"|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
+    r"|除了|留[着下]|保留|(?:不|不用|不要|别)(?:退|取消|动)|没问题|挺好|还要|照常|是好的|不是",
+    re.IGNORECASE,
+)
+_CORRECTION = re.compile(
+    r"\bno,? wait\b|\bwait,? no\b|\bi mean\b|\bmeant\b|\bscratch that\b|不对|说错|打错", re.IGNORECASE
+)
+_AN_ORDER = re.compile(r"\border\b|\d{4}|单", re.IGNORECASE)
+_A_PART = re.compile(
+    r"\b(?:only|just|one|two|from|in|of|items?|part|others?|keep|stays?)\b|[只里的留]|其中|[一两][件个样]|别的|另外",
+    re.I,
+)
+_WANTS_BACK = re.compile(r"back|refund|compensat|\boff\b|discount|credit|give me|[退赔补返]", re.IGNORECASE)
+_HALF = re.compile(r"\bhalf\b(?! (?:an? )?(?:hour|day|week|month|year|size))|一半|半价", re.IGNORECASE)
+
+
+def says_everything(text: str) -> bool:
+    return any(_EVERYTHING.search(part) and not _LEFT_OUT.search(part) for part in _PART.split(text))
+
+
+def items_named(account: Account, items: Sequence[Item], text: str) -> list[Item]:
+    """Those that the text asks about, less those that it leaves out. Empty where it names none, or not clearly."""
+    wanted, left_out = split_off_what_stays(account, text)
+    kept = {item.item_id for item in matching.items_called(account, items, left_out)}
+    named = matching.items_called(account, items, wanted)
+    if says_everything(text) and (not named or re.search(r"whole|entire|everything|整|全部商品", wanted, re.I)):
+        named = list(items)
+    return [item for item in named if item.item_id not in kept]
+
+
+def split_off_what_stays(account: Account, text: str) -> tuple[str, str]:
+    """The parts that ask about something, and those that say what is to stay as it is.
+
+    After a correction that names another item, only the order's number is left of what came before.
+    """
+    *earlier, corrected = _CORRECTION.split(text)
+    if earlier and any(matching.names_an_item(account, order, corrected) for order in account.orders):
+        text = f"{matching.order_number_in(account, text) or ''}, {corrected}"
+    parts = [part for part in _PART.split(text) if part]
+    wanted, left_out = (
+        ", ".join(part for part in parts if bool(_LEFT_OUT.search(part)) is side) for side in (False, True)
+    )
+    return wanted, left_out
+
+
+def means_the_order(text: str) -> bool:
+    """It speaks of an order, with no word that points at a part of it."""
+    return says_everything(text) or bool(_AN_ORDER.search(text) and not _A_PART.search(text))
+
+
+def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:
+    """The one amount that the customer wants back, where that is not the whole."""
+    asking = (part for part in _PART.split(text) if part and _WANTS_BACK.search(part))
+    amounts = {amount for part in asking for amount in amounts_named(part, whole, currency)}
+    return amounts.pop() if len(amounts) == 1 and whole not in amounts else None
+
+
+def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
+    """Money, and shares of `whole` such as "half" or "20%"."""
+    figures = [figure for figure in read_figures(text) if figure.kind in ("money", "percent")]
+    amounts = [Decimal(each.value) / ONE * (1 if each.kind == "money" else whole / 100) for each in figures]
+    return list(dict.fromkeys(rounded(each, currency) for each in [*amounts, *[whole / 2] * bool(_HALF.search(text))]))

@@ -40,15 +40,28 @@ def list_threads(app: AppOption = None, as_json: JsonOption = False) -> None:
 
 
 @group.command("export")
-def export_thread(thread: Annotated[str | None, typer.Argument(metavar="[ID]")] = None, app: AppOption = None) -> None:
+def export_thread(
+    thread: Annotated[str | None, typer.Argument(metavar="[ID]")] = None,
+    app: AppOption = None,
+    as_case: Annotated[bool, typer.Option("--as-case", help="Print it as a conversation for retinue eval.")] = False,
+) -> None:
     """Print a thread's transcript, or every thread's, as JSON Lines."""
+    from retinue.cli.evaluation.from_thread import case_of
     from retinue.cli.thread_store import find_store, open_store
     from retinue.nodes.text.plain_json import dumps
 
     store = open_store(app) if thread is None else find_store(thread, app)
     for each in [info.id for info in store.threads()] if thread is None else [thread]:
-        for event in store.retinue_records.events(each):
-            print_stdout(dumps({"thread": each, **asdict(event)}))
+        if not as_case:
+            for event in store.retinue_records.events(each):
+                print_stdout(dumps({"thread": each, **asdict(event)}))
+            continue
+        try:
+            print_stdout(dumps(case_of(store.retinue_records, each)))
+        except InputError as error:
+            if thread is not None:
+                raise
+            print_stderr(f"Left out: {inert_line(str(error))}")
 
 
 @group.command("delete")

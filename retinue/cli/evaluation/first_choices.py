@@ -1,9 +1,8 @@
-"""The work behind `retinue eval`: measure how often the supervisor routes a request to the right sub-agent."""
+"""Measure how often the supervisor routes a request to the right sub-agent."""
 
-import json
 import sys
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from contextlib import redirect_stdout
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -15,12 +14,11 @@ from rich.progress import track
 from rich.table import Table
 
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.cli.app_loader import DEFAULT_APP, load_graph, print_model
+from retinue.cli.app_loader import load_graph, print_model
 from retinue.cli.output import print_stdout
 from retinue.nodes.spec.errors import InputError, one_line
 from retinue.nodes.text.plain_json import dumps
 
-MAX_BYTES = 20_000_000
 NONE = "(none)"
 
 
@@ -43,12 +41,15 @@ class Case:
         return (self.chosen if self.is_correct else next(iter(self.accept), None)) or NONE
 
 
-def run_evaluation(path: Path, app: str | None, as_json: bool) -> None:
+def score_first_choices(
+    path: Path, records: Mapping[int, Any], app: str, options: dict[str, Any], as_json: bool
+) -> float:
+    """Print the report, and return the accuracy."""
     with redirect_stdout(sys.stderr):
-        graph = load_graph(app or DEFAULT_APP, None).copy({"checkpointer": None})
+        graph = load_graph(app, None, **options).copy({"checkpointer": None})
         agents = [name for name, _ in graph.get_subgraphs()]
-        cases = read_cases(path, agents)
-        print_model(app or DEFAULT_APP, graph)
+        cases = _parse_cases(path, records, agents)
+        print_model(app, graph)
         for case in track(cases, "Asking", console=Console(stderr=True)):
             case.chosen = first_choice(graph, case.text, agents)
     misses = [case for case in cases if not case.is_correct]
@@ -59,13 +60,14 @@ def run_evaluation(path: Path, app: str | None, as_json: bool) -> None:
     if as_json:
         score = {"accuracy": right / len(cases), "right": right, "total": len(cases)}
         print_stdout(dumps(score | {"confusion": confusion, "misses": [asdict(case) for case in misses]}))
-        return
+        return right / len(cases)
     print_stdout(f"Accuracy: {right / len(cases):.3f} ({right} of {len(cases)})\n")
     _print_confusion_matrix(confusion, [*agents, NONE])
     print_stdout("\nMisses:" if misses else "\nNo misses.")
     for case in misses:
         wanted = " or ".join(case.accept) or NONE
         print_stdout(f"  line {case.line}: {one_line(case.text, 100)}  →  {case.chosen or NONE}, not {wanted}")
+    return right / len(cases)
 
 
 def first_choice(graph: ThreadGraph, text: str, agents: Collection[str]) -> str | None:
@@ -78,26 +80,13 @@ def first_choice(graph: ThreadGraph, text: str, agents: Collection[str]) -> str 
     return next((call["name"] for call in calls if call["name"] in agents), None)
 
 
-def read_cases(path: Path, agents: list[str]) -> list[Case]:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 1_000_000} MB. Split it.")
-        raw = path.read_bytes()
-        text = raw.decode(json.detect_encoding(raw))
-    except OSError as error:
-        raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
-    except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 or UTF-16 text. Save it again as UTF-8.") from None
+def _parse_cases(path: Path, records: Mapping[int, Any], agents: list[str]) -> list[Case]:
     cases = []
-    # Not `splitlines`, which also breaks at separators that JSON allows inside a string.
-    for number, line in enumerate(text.replace("\r\n", "\n").replace("\r", "\n").split("\n"), 1):
+    for number, record in records.items():
         try:
-            cases += [_parse_case(number, json.loads(line), agents)] if line.strip() else []
-        except (ValueError, RecursionError) as error:
-            cause = f"it is not valid JSON ({error.msg})" if isinstance(error, json.JSONDecodeError) else error
-            raise InputError(f'{path}, line {number}: {cause}. Write {{"text": "…", "accept": ["name"]}}.') from None
-    if not cases:
-        raise InputError(f'{path} holds no requests. Write one to a line: {{"text": "…", "accept": ["name"]}}.')
+            cases.append(_parse_case(number, record, agents))
+        except ValueError as error:
+            raise InputError(f'{path}, line {number}: {error}. Write {{"text": "…", "accept": ["name"]}}.') from None
     return cases
 
 

@@ -1,0 +1,1 @@
+"""The work behind `retinue eval`: score first choices, or play and judge whole conversations."""

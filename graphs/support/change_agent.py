@@ -13,13 +13,14 @@ from retinue.graphs.support.change_rules import change_order_address, change_own
 from retinue.graphs.support.desk import Desk, needs_approval
 from retinue.graphs.support.item_rules import modify_items
 from retinue.graphs.support.keyless import hints
-from retinue.graphs.support.keyless.addresses import split_address
+from retinue.graphs.support.keyless.addresses import corrected, split_address
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
 _PENDING = hints.from_order("pending")
+_EVENTS_READ = 5
 _ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")
 
 # Looked up and never taken by its form, which house numbers and postcodes share.
@@ -31,9 +32,14 @@ Part = Annotated[str | None, described(None, hints.FROM_ADDRESS, coerce_numbers_
 UserId = Annotated[str | None, described("The default is the signed-in customer.", hints.FROM_ADDRESS)]
 
 
-def read_address(query: Query) -> dict[str, str]:
+def read_address(caller: Caller, query: Query) -> dict[str, str]:
     """Split a typed address into its fields. Skip this if you can split it yourself."""
-    return split_address(query)
+    if "address1" in (fields := split_address(query)) and len(fields) > 1:
+        return fields
+    events = caller.conversation(_EVENTS_READ)
+    was_rejected = any(event.data.get("decision") in ("reject", "cancelled") for event in events)
+    earlier = [split_address(event.message) for event in events if event.type == "user"][:-1] if was_rejected else []
+    return (earlier and corrected(earlier[-1], query)) or fields
 
 
 def _parts(*values: str | None) -> dict[str, str | None]:

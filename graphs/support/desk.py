@@ -4,7 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.support.accounting import recent_words
+from retinue.graphs.support.keyless.referents import with_referent
 from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.records import Account
 from retinue.graphs.support.rules import Change, RefusedError
@@ -38,6 +40,8 @@ class Desk:
     shop: OrderSystem
     terms: Terms = field(default_factory=Terms)
     waiting_reviews: Callable[[], Sequence[Review]] = tuple
+    similarity: Similarity | None = None
+    """Only the embedded model needs it. A language model works out for itself what is meant."""
 
     def customer(self, caller: Caller) -> str | None:
         """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
@@ -57,6 +61,10 @@ class Desk:
             )
         except RefusedError as refused:
             return refused.answer
+
+    def in_context(self, caller: Caller, words: Wording, query: str) -> str:
+        """The query, with the thing that it is about where it names none, as in "refund it"."""
+        return with_referent(words.account, query, caller, self.similarity) if self.similarity else query
 
     def write(self, caller: Caller, key: str | None, rule: Callable[[Wording], Change]) -> Result | str:
         """With no key, try the rule on a copy and return what the approver reads. With one, make the change."""

@@ -33,7 +33,12 @@ def lookup_tools(desk: Desk) -> list[Any]:
 
         It also gives the item_ids, new_item_ids, amount and payment_method_id that the query describes.
         """
-        return desk.read(caller, lambda words: _find(words, query, order_id, state, item_ids, whole_by_default))
+        return desk.read(
+            caller,
+            lambda words: _find(
+                words, desk.in_context(caller, words, query), order_id, state, item_ids, whole_by_default
+            ),
+        )
 
     def get_variants(product_id: str) -> dict[str, Any]:
         """Get a product's variants, with their item ids, options, prices and availability."""

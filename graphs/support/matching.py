@@ -111,7 +111,8 @@ def products_described(products: Iterable[Product], text: str) -> list[Product]:
 
 def payment_method_described(account: Account, text: str) -> str | None:
     """Where it names two, as in "from my card to PayPal", the one that it names last."""
-    said = terms(re.split(r"\bto\b|改成|换成|改用|改为", re.split(r"\binstead of\b", text)[0])[-1])
+    wanted = re.sub(r"(?:\b(?:instead of|not|don'?t|rather than)\b|别|不[用要想])[^,，。.;]*", " ", text, flags=re.I)
+    said = terms(re.split(r"\bto\b(?! pay| use)|改成|换成|改用|改为", wanted)[-1])
     fitting = best(
         account.customer.payment_methods.values(),
         lambda method: (

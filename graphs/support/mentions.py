@@ -11,19 +11,20 @@ from retinue.nodes.grounding.figures import ONE, read_figures
 
 _EVERYTHING = re.compile(
     r"\b(?:(?<!at )all|everything|whole|entire|both|every item|the rest|the lot|(?:in )?full(?! size))\b"
-    r"|全部|所有|整个|整单|都退|都要|都不要|都取消|全退|全额|剩下|其[他余]",
+    r"|全部|所有|整个|整单|都退|都要|都不要|都取消|全退|都给我退|全额|剩下|其[他余]",
     re.IGNORECASE,
 )
 _PART = re.compile(
     r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart |other than ))|但是?|(?=除了)", re.I
 )
 _LEFT_OUT = re.compile(
-    r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?:the|my|both|all)\b"
-    r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\b(?:love|(?<!n't )(?<!not )like) the\b|\bstays?\b"
-    r"|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
-    r"|除了|留[着下]|保留|(?:不|不用|不要|别)(?:退|取消|动)|没问题|挺好|还要|照常|是好的|不是",
+    r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!\w+ing|it\b)"
+    r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\bstays?\b"
+    r"|\b(?:love|(?<!n't )(?<!nt )(?<!not )like) the\b|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
+    r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还要|照[常发]|是好的|不是",
     re.IGNORECASE,
 )
+_THE_OTHERS = re.compile(r"\bothers?\b|\belse\b|另外|别的", re.IGNORECASE)
 _CORRECTION = re.compile(
     r"\bno,? wait\b|\bwait,? no\b|\bi mean\b|\bmeant\b|\bscratch that\b|不对|说错|打错", re.IGNORECASE
 )
@@ -45,7 +46,9 @@ def items_named(account: Account, items: Sequence[Item], text: str) -> list[Item
     wanted, left_out = split_off_what_stays(account, text)
     kept = {item.item_id for item in matching.items_called(account, items, left_out)}
     named = matching.items_called(account, items, wanted)
-    if says_everything(text) and (not named or re.search(r"whole|entire|everything|整|全部商品", wanted, re.I)):
+    if (says_everything(text) or (kept and _THE_OTHERS.search(wanted))) and (
+        not named or re.search(r"whole|entire|everything|整|全部商品", wanted, re.I)
+    ):
         named = list(items)
     return [item for item in named if item.item_id not in kept]
 

@@ -52,7 +52,9 @@ def orders(words: Wording, order_id: str | None, query: str) -> Result:
     def in_full(order: Order) -> str:
         placed = words.say(_PLACED, day=words.day(order.placed_on)) if order.placed_on else ""
         address = words.say(_ADDRESS, address=words.address(order.address)) if _ABOUT_ADDRESS.search(query) else ""
-        return words.sentences(words.headline(order), words.journey(order), total(order), placed, address)
+        told = words.sentences(words.headline(order), words.journey(order), total(order), placed, address)
+        prices = [f"{words.item(item)}: {words.money(item.price, order)}" for item in order.items]
+        return words.bullets(told, prices) if len(prices) > 1 else told
 
     if answer := answer_on_order(words, order_id, query, (), in_full):
         return answer

@@ -10,6 +10,7 @@ from langchain_core.messages import SystemMessage
 
 from retinue.checkpoints.reviews import pending_reviews
 from retinue.checkpoints.thread_graph import ThreadGraph, ThreadGraphBuilder
+from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.supervisor import supervisor
 from retinue.graphs.support.aftersales_agent import aftersales_agent
 from retinue.graphs.support.change_agent import change_agent
@@ -55,6 +56,7 @@ def support_desk(
     demo_pages: HelpPages | None = None,
     webhooks: Webhooks | None = None,
     unsure: Sequence[str] = (),
+    similarity: Similarity | None = None,
     tools: Sequence[Any] = (),
     instructions: Instructions = "",
     **options: Any,
@@ -63,7 +65,8 @@ def support_desk(
     if not isinstance(tools, Sequence) or isinstance(tools, str):
         raise BuildError("The tools of support must be a list, even of one.")
     check_guards(guards := options.pop("guards", ()))
-    desk, keyless = Desk(shop, terms or Terms(), lambda: _waiting(graph)), is_keyless(options.get("model"))
+    keyless = is_keyless(options.get("model"))
+    desk = Desk(shop, terms or Terms(), lambda: _waiting(graph), similarity if keyless else None)
     current_pages = _pages_of(shop, pages, demo_pages)
     for_questions = [help_tool(current_pages)] if keyless else []
     helper = help_agent(current_pages, _topics(pages) if keyless else (), keyless=keyless)

@@ -42,7 +42,7 @@ from retinue.nodes.spec.limits import Limits
 from retinue.nodes.spec.model import ChatModel, ModelLike
 from retinue.nodes.spec.plan import Plan
 from retinue.nodes.spec.recall_tool import RECALL
-from retinue.nodes.spec.signature import Signature, result_takers
+from retinue.nodes.spec.signature import Signature, Writes, result_takers
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.spec.tool_views import binding_of
@@ -194,7 +194,7 @@ class ModelAgent(Agent):
 
     def bind(self, model: ChatModel, callees: Sequence[Tool | SubAgentSpec], binding: Binding) -> BoundModel:
         signatures = [
-            replace(each.signature, fallback=each.signature.name == self.fallback, writes=_only_writes(each))
+            replace(each.signature, fallback=each.signature.name == self.fallback, writes=_writes(each))
             for each in callees
         ]
         if is_keyless(model):
@@ -313,7 +313,8 @@ def _child(parent: Agent, spec: SubAgentSpec) -> CalledAgent:
     return GraphSubAgent(**settings) if spec.graph else ModelSubAgent(**settings)
 
 
-def _only_writes(callee: Tool | SubAgentSpec) -> bool:
+def _writes(callee: Tool | SubAgentSpec) -> Writes:
     if isinstance(callee, Tool):
-        return callee.action is not None
-    return bool(callee.callees) and all(map(_only_writes, callee.callees.values()))
+        return "always" if callee.action else "never"
+    kinds = set(map(_writes, callee.callees.values())) or {"never"}
+    return kinds.pop() if len(kinds) == 1 else "may"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
+from typing import Any, Literal
 
 from langchain_core.utils.json_schema import dereference_refs
 from pydantic import BaseModel
@@ -14,6 +14,7 @@ from retinue.nodes.spec.errors import BuildError
 EXAMPLES_SENT = 3
 RESULT_OF = "x-result-of"
 RESERVED_NAMES = {"supervisor", "tools", "model", "check", "approval", "run_tool", "__start__", "__end__"}
+Writes = Literal["never", "may", "always"]
 _VALID_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
@@ -29,8 +30,8 @@ class Signature:
     added: Mapping[str, Any] = field(default_factory=dict)
     """Properties that the model may set for the engine."""
     fallback: bool = False
-    writes: bool = False
-    """It is an action, or a sub-agent that has nothing else."""
+    writes: Writes = "never"
+    """`always` for an action, and for a sub-agent that has nothing else."""
     handed: Mapping[str, str] = field(default_factory=dict)
     """The hidden parameters that take a sibling's result, with its name."""
 

@@ -5,6 +5,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from retinue.apps.keyless import similarity_for
 from retinue.apps.retrieval import help_pages
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.embedded.small_talk import GOT_NOWHERE
@@ -40,6 +41,7 @@ def build(
         demo_pages=help_pages(settings, common["model"], DEMO_HELP),
         webhooks=_webhooks(settings, shop, terms) if webhooks else None,
         unsure=GOT_NOWHERE,
+        similarity=similarity_for(settings),
         tools=tools,
         instructions=instructions,
         **common,

@@ -1,7 +1,6 @@
 """Load the graph that `--app` names, and tell the user which model it runs on."""
 
 import sys
-from contextlib import redirect_stdout
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,6 @@ from retinue.applications import APPLICATIONS, load
 from retinue.checkpoints.saver import ThreadStore
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.output import print_stderr
-from retinue.cli.thread_store import open_store
 from retinue.models import describe_model
 from retinue.nodes.spec.errors import InputError, RetinueError, one_line
 from retinue.settings import read_settings
@@ -68,9 +66,3 @@ def print_model(app: str, graph: ThreadGraph | None = None) -> None:
         print_stderr(
             f"Model: {getattr(model, 'model_name', None) or getattr(model, 'model', None) or kind}, as {app} sets"
         )
-
-
-def staff_graph(app: str | None) -> ThreadGraph:
-    """For a command that names no thread. An application's own prints must not mix with the command's."""
-    with redirect_stdout(sys.stderr):
-        return load_graph(app or DEFAULT_APP, open_store())

@@ -1,15 +1,18 @@
 """The start and end that `ask`, `chat`, `approve` and `reject` share: open a conversation, and print its answer."""
 
 import shlex
+import sys
 import uuid
+from contextlib import redirect_stdout
 from dataclasses import asdict
 from typing import Any
 
 from retinue.checkpoints.saver import open_checkpointer
+from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.app_loader import DEFAULT_APP, load_graph, print_model
 from retinue.cli.conversation import Answer, Conversation, no_pending_approval_error
 from retinue.cli.output import print_stderr, print_stdout
-from retinue.cli.thread_store import unknown_thread_error
+from retinue.cli.thread_store import open_store, unknown_thread_error
 from retinue.nodes.spec.errors import InputError, ThreadOwnerError
 from retinue.nodes.text.plain_json import dumps
 from retinue.settings import read_settings
@@ -61,3 +64,9 @@ def print_answer(answer: Answer, as_json: bool) -> None:
 def thread_flags(thread: str, user: str | None) -> str:
     """The flags that continue a thread. `--app` is not needed, because the thread stores its application."""
     return shlex.join(["--thread", thread, *(["--user", user] if user else [])])
+
+
+def staff_graph(app: str | None) -> ThreadGraph:
+    """For a command that names no thread. An application's own prints must not mix with the command's."""
+    with redirect_stdout(sys.stderr):
+        return load_graph(app or DEFAULT_APP, open_store())

@@ -8,8 +8,11 @@ from retinue.embedded.grammar import clauses_of, rejoined
 from retinue.embedded.reader import Reader
 
 CLEAR_WRITE = 0.4
+CLEAR_INSIDE = 0.28
+"""In a sub-agent, whose caller has judged the request once already."""
+CLEAR_BESIDE_A_QUESTION = 0.5
 CLEAR_MARGIN = 0.1
-AS_ITS_EXAMPLES = 0.66
+AS_ITS_EXAMPLES = 0.62
 """A tool's own examples say which questions are requests, such as "Is there anyone I can talk to?"."""
 CHOICES_SHOWN = 3
 
@@ -21,35 +24,33 @@ class UnclearError(Exception):
     offers: list[Offer]
 
 
-def safely(reader: Reader, drafts: list[Draft], text: str) -> list[Draft]:
+def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_WRITE) -> list[Draft]:
     """The drafts for one request, or a look-up in the place of a write that it does not clearly ask for."""
     offer = drafts[0].offer if drafts else None
-    if offer is None or not offer.writes or not offer.examples or _spells_its_arguments(offer, text):
+    if offer is None or offer.writes != "always" or not offer.examples or _spells_its_arguments(offer, text):
         return drafts
-    look_ups = [each for each in reader.choices if not each.writes and each.examples]
+    look_ups = [each for each in reader.choices if each.writes != "always" and each.examples]
     clauses = [clause for clause in clauses_of(text) if not reader.small_talk(clause.text)] or clauses_of(text)
     asking = [clause for clause in clauses if clause.asks_for_something]
-    if any(clause.is_inquiry for clause in asking) and all(clause.is_inquiry for clause in asking):
+    if asking and all(clause.is_inquiry for clause in asking):
         told = rejoined([clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)])
-        if reader.nearness(text, offer) >= AS_ITS_EXAMPLES or (told and _is_clear(reader, offer, [told], 1.25)):
+        is_as_its_examples = _is_clear(reader, offer, [text, *(clause.text for clause in asking)], AS_ITS_EXAMPLES)
+        if is_as_its_examples or (told and _is_clear(reader, offer, [told], CLEAR_BESIDE_A_QUESTION)):
             return drafts
         if instead := reader.nearest(text, among=look_ups):
             return fill(reader, Draft(instead), text)
-    elif _is_clear(reader, offer, [text, *(clause.text for clause in asking)]):
+    elif _is_clear(reader, offer, [text, *(clause.text for clause in clauses)], floor):
         return drafts
     ranked = sorted((each for each in reader.choices if each.examples), key=lambda each: -reader.rank(text, each))
     raise UnclearError(list(dict.fromkeys([offer, *ranked]))[:CHOICES_SHOWN])
 
 
-def _is_clear(reader: Reader, offer: Offer, texts: list[str], strictness: float = 1) -> bool:
+def _is_clear(reader: Reader, offer: Offer, texts: list[str], floor: float) -> bool:
     def lead(text: str) -> float:
-        others = [each for each in reader.rivals if each is not offer and not each.writes]
+        others = [each for each in reader.rivals if each.writes != "always"]
         return reader.rank(text, offer) - max((reader.rank(text, each) for each in others), default=0)
 
-    return any(
-        reader.nearness(text, offer) >= CLEAR_WRITE * strictness and lead(text) >= CLEAR_MARGIN * strictness
-        for text in texts
-    )
+    return any(reader.nearness(text, offer) >= floor and lead(text) >= CLEAR_MARGIN for text in texts)
 
 
 def _spells_its_arguments(offer: Offer, text: str) -> bool:

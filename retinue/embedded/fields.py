@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from retinue.nodes.keyless.hints import FOUND_BY, LOOKS_LIKE, MEANINGS, WHOLE_MESSAGE
+from retinue.nodes.spec.signature import Writes
 from retinue.nodes.text.language import HAN, estimate_tokens
 
 Kind = Literal["message", "pattern", "number", "choice", "flag", "name", "clause", "found", "other"]
@@ -182,7 +183,7 @@ class Offer:
     is_fallback: bool
     after: list[str]
     """The tools whose results it is given."""
-    writes: bool = False
+    writes: Writes = "never"
 
     @classmethod
     def of(cls, function: dict[str, Any]) -> "Offer":
@@ -197,7 +198,7 @@ class Offer:
             "final" in properties,
             function.get("fallback", False),
             function.get("after", []),
-            function.get("writes", False),
+            function.get("writes", "never"),
         )
 
     @property

@@ -8,10 +8,13 @@ from typing import Any
 from retinue.embedded.fields import Field, Found, Offer
 from retinue.embedded.grammar import Clause, clauses_of, is_filler, is_negated, joined, proper_names, yes_or_no
 from retinue.embedded.reader import Reader
+from retinue.nodes.text.language import estimate_tokens
 
 CLAUSE_FLOOR = 0.42
 STATEMENT_MARGIN = 0.1
 ANSWER_MARGIN = 0.1
+BESIDE_FLOOR = 0.22
+BARE_ANSWER_TOKENS = 3
 LONGEST_ANSWERED_NAME = 80
 
 
@@ -125,6 +128,10 @@ def _meant(
             values[each.name] = [value] if each.is_list else value
     for each in (each for each in fields if each.kind == "clause" and not is_bare):
         stated = [c for c in clauses if _states(reader, offer, each, c, each.name in asked, spent.get(c, 0))]
+        if asked and each.name not in asked and estimate_tokens(text) <= BARE_ANSWER_TOKENS:
+            stated = []  # It only answers the question, as "the shoes" does.
+        elif not stated and offer.writes == "always":
+            stated = _beside_the_request(reader, offer, each, clauses)
         stated = [clause for clause in stated if clause not in spent] or stated
         if stated:
             values[each.name] = joined([clause.text for clause in stated])
@@ -176,3 +183,19 @@ def _states(reader: Reader, offer: Offer, field: Field, clause: Clause, was_aske
     if was_asked:
         return near + ANSWER_MARGIN >= reader.nearness(clause.text, offer)
     return near >= max(CLAUSE_FLOOR, reader.nearness(clause.text, offer))
+
+
+def _beside_the_request(reader: Reader, offer: Offer, field: Field, clauses: list[Clause]) -> list[Clause]:
+    """What else the user tells, in a message that asks for a write, is most likely why."""
+    request = max(clauses, key=lambda clause: reader.nearness(clause.text, offer), default=None)
+    told = [
+        clause
+        for clause in clauses
+        if clause is not request
+        and not (
+            clause.is_question or reader.small_talk(clause.text) or is_filler(re.sub(r"\S*\d\S*", "", clause.text))
+        )
+        and reader.nearness(clause.text, field)
+        >= max(BESIDE_FLOOR, reader.nearness(clause.text, offer) - STATEMENT_MARGIN)
+    ]
+    return sorted(told, key=lambda clause: -reader.nearness(clause.text, field))[:1]

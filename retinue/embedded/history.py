@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
+from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, ToolMessage
 
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft
@@ -14,6 +14,7 @@ from retinue.nodes.history.window import split_turns
 from retinue.nodes.spec.result import Result, read_result
 from retinue.nodes.text.plain_json import loads_or_none
 
+WORDS_KEPT = 1_000
 WAITING = "waiting_for"
 """Where the model's own question keeps the call that it could not complete."""
 UNCLEAR = "unclear"
@@ -38,6 +39,8 @@ class History:
     last_calls: list[Draft]
     unclear: str
     """The request that the last reply offered choices for."""
+    last_words: str
+    """The user's message before this one, unless that turn made or proposed a change."""
 
     @property
     def questions(self) -> list[Draft]:
@@ -63,9 +66,11 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
             if calls or asked:
                 last_calls, just_asked = [made.draft for made in calls], bool(asked)
     last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
-    return History(
-        list(open_questions.values()), just_asked, last_calls, notes_in(last).get(UNCLEAR, "") if last else ""
-    )
+    *_, before, _ = [[], [], *split_turns(messages)]
+    is_settled = any(draft.offer.writes == "may" for draft in last_calls) and not just_asked
+    words = "" if is_settled else next((each.text for each in before if isinstance(each, HumanMessage)), "")
+    unclear = notes_in(last).get(UNCLEAR, "") if last else ""
+    return History(list(open_questions.values()), just_asked, last_calls, unclear, words[:WORDS_KEPT])
 
 
 def calls_of(reply: AIMessage, turn: Sequence[AnyMessage], offers: dict[str, Offer]) -> list[Made]:

@@ -3,15 +3,19 @@
 from typing import Any
 
 from retinue.embedded.answers import THEN_ANSWERED, as_answer, as_detour, drops, is_other_request, starts_over
-from retinue.embedded.doubt import safely
+from retinue.embedded.doubt import CLEAR_INSIDE, safely
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined
 from retinue.embedded.history import History
-from retinue.embedded.reader import Reader
+from retinue.embedded.reader import FOLLOW_UP, Reader
 from retinue.embedded.requests import Request, distinct, filled, ids_of, is_only_ids, requests_in
+from retinue.nodes.text.language import estimate_tokens
 
 CLEAR_PART = 0.55
+FOLLOW_UP_TOKENS = 12
+FOLLOW_UP_ADVANTAGE = 0.15
+OWN_MATTER_TOKENS = 6
 WHOLE_ADVANTAGE = 0.1
 
 
@@ -25,12 +29,15 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     if drafts := as_detour(reader, history, text) or as_answer(reader, history, text, clauses):
         return drafts
     last = history.last_calls[-1].offer if history.last_calls else None
-    if last and not last.writes and (is_only_ids(last, text) or reader.is_follow_up(text)):  # "And 1234?"
+    if last and _follows_up(reader, last, text, clauses):
         return fill(reader, Draft(last), text)
     if len(requests := requests_in(reader, clauses)) > 1 and _reads_better_apart(reader, text, requests):
         return filled(reader, requests, text)
     offer = reader.wanted(*_telling(reader, text, clauses))
-    return safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text) if offer else []
+    if offer is None:
+        return []
+    drafts = safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text)
+    return [_with_told_before(reader, draft, history.last_words) for draft in drafts]
 
 
 def plan_inside(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
@@ -53,7 +60,9 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     requests = requests_in(reader, clauses) if len(reader.choices) > 1 else []
     # Tools that share an argument work on one thing, and "stop it and undo it" is then one request, not two.
     if len(requests) > 1 and (
-        requests[0].offer.can_be_final or not set.intersection(*(r.offer.names for r in requests))
+        requests[0].offer.can_be_final
+        or not set.intersection(*(r.offer.names for r in requests))
+        or all(_is_its_own_matter(reader, each) for each in requests)
     ):
         return filled(reader, requests, text)
     texts = _telling(reader, text, clauses)
@@ -61,13 +70,48 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
         *texts, among=[each for each in reader.choices if each.examples] or None
     )
     drafts = fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
-    return safely(reader, drafts, text)
+    return safely(reader, drafts, text, CLEAR_INSIDE)
+
+
+def _follows_up(reader: Reader, last: Offer, text: str, clauses: list[Clause]) -> bool:
+    """As "and 1234?". A look-up is also repeated for a few words that clearly ask for nothing else."""
+    if last.writes == "always":
+        return False
+    if is_only_ids(last, text) or reader.is_follow_up(text):
+        return True
+    meant = rejoined([clause for clause in clauses if not reader.small_talk(clause.text)])
+    if last.writes != "never" or not meant or estimate_tokens(meant) > FOLLOW_UP_TOKENS or not last.of_kind("pattern"):
+        return False
+    nearest = reader.nearest(meant, among=reader.rivals)
+    return (
+        nearest is not None
+        and reader.nearness(meant, nearest) < reader.nearness(meant, FOLLOW_UP) + FOLLOW_UP_ADVANTAGE
+    )
 
 
 def as_pick(reader: Reader, unclear: str, text: str, given: dict[str, Any]) -> list[Draft]:
     """The request that was unclear, for the tool whose example the user has now picked."""
     offer = next((each for each in reader.choices if unclear and text in each.examples), None)
     return fill(reader, Draft(offer), unclear, given) if offer else []
+
+
+def _is_its_own_matter(reader: Reader, request: Request) -> bool:
+    """One of its clauses asks for a write, and is long enough to name what for."""
+    return request.offer.writes == "always" and any(
+        estimate_tokens(clause.text) >= OWN_MATTER_TOKENS
+        and not refers_back(clause.text)
+        and reader.wanted(clause.text) is request.offer
+        for clause in request.clauses
+    )
+
+
+def _with_told_before(reader: Reader, draft: Draft, words: str) -> Draft:
+    """A reason is often told one message ahead of the request."""
+    fields = {each.name for each in draft.offer.of_kind("clause")} - draft.arguments.keys()
+    if not fields or not words:
+        return draft
+    before = fill(reader, Draft(draft.offer), words)[0].arguments
+    return Draft(draft.offer, draft.arguments | {name: before[name] for name in fields & before.keys()}, draft.asked)
 
 
 def _again(last: Draft) -> Draft:

@@ -53,7 +53,7 @@ class Reader:
                         )
         self._scores = Matcher(encoder, groups, [*SMALL_TALK, FOLLOW_UP, *self.rivals]).scores
 
-    def nearness(self, text: str, to: Offer | Field) -> float:
+    def nearness(self, text: str, to: Offer | Field | str) -> float:
         return self._scores(text).nearness[to]
 
     def rank(self, text: str, offer: Offer) -> float:

@@ -16,6 +16,8 @@ SAME_REQUEST_MARGIN = 0.1
 DETAIL_TOKENS = 5
 TERSE_REQUEST_FLOOR = 0.75
 FURTHER_REQUEST_FLOOR = 0.45
+WRITE_REQUEST_FLOOR = 0.42
+UNMARKED_REQUEST_FLOOR = 0.55
 
 
 @dataclass
@@ -110,8 +112,17 @@ def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: lis
     stands_alone = is_clear or (clause.asks_for_something and not is_a_detail(reader, clause, offer))
     if stands_alone and {len(each) for each in own} & {len(each) for each in elsewhere - own}:
         return offer
-    if not clause.asks_for_something or current is None:
-        return offer if clause.asks_for_something else None
+    # Chinese marks no command, and an English statement can look like one. For a write, the match decides.
+    is_request = clause.asks_for_something
+    if offer.writes != "never":
+        is_request = reader.nearness(clause.text, offer) >= (
+            WRITE_REQUEST_FLOOR if is_request else UNMARKED_REQUEST_FLOOR
+        )
+        is_request &= all(
+            reader.nearness(clause.text, f) < reader.nearness(clause.text, offer) for f in offer.of_kind("clause")
+        )
+    if not is_request or current is None:
+        return offer if is_request else None
     if offer is current.offer:
         values = offer.of_kind("choice", "name", "number")
         return offer if any(each.spelled_in(clause.text) and each.spelled_in(current.text) for each in values) else None

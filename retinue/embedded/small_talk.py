@@ -31,11 +31,13 @@ SMALL_TALK = {
             "no thanks",
             "stop",
         ),
+        *("don't refund it", "don't actually do it", "don't cancel anything", "别给我退", "先别取消", "别真的办"),
         *("算了", "算了吧", "不用了", "不用了谢谢", "当我没说", "先不弄了", "先这样吧不办了"),
     ],
 }
 
 FOLLOW_UPS = [
+    *("sorry, it's number 12, not 21", "wrong house number, it's 18", "号码写错了，是 18 号", "那鞋子呢"),
     *(
         "sorry, I meant the other one",
         "sorry I meant 4410",

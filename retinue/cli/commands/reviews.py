@@ -24,7 +24,7 @@ group = typer.Typer(help="Decide the calls that wait for staff.", rich_markup_mo
 def list_reviews(app: AppOption = None, as_json: JsonOption = False) -> None:
     """List the reviews that wait, oldest first."""
     from retinue.checkpoints.reviews import pending_reviews
-    from retinue.cli.app_loader import staff_graph
+    from retinue.cli.session import staff_graph
     from retinue.nodes.text.plain_json import dumps
 
     reviews = pending_reviews(staff_graph(app))
@@ -67,7 +67,7 @@ def reject(
 
 def _decide(review: str, decision: dict[str, Any], by: str | None, app: str | None, as_json: bool) -> bool:
     from retinue.checkpoints.reviews import decide
-    from retinue.cli.app_loader import staff_graph
+    from retinue.cli.session import staff_graph
 
     graph = staff_graph(app)
     with redirect_stdout(sys.stderr):  # An application's own prints must not mix with the result.

@@ -58,7 +58,7 @@ def send_webhooks(
     watch: Annotated[bool, typer.Option("--watch", help="Go on sending until Ctrl-C.")] = False, app: AppOption = None
 ) -> None:
     """Send every event that has not arrived. The exit status is 1 if some still have not."""
-    from retinue.cli.app_loader import staff_graph
+    from retinue.cli.session import staff_graph
     from retinue.graphs.support.supervisor import webhooks_of
 
     if (webhooks := webhooks_of(staff_graph(app))) is None:

@@ -86,7 +86,7 @@ def print_tickets(tickets: list["Ticket"], as_json: bool) -> None:
 
 
 def _staff(app: str | None, by: str | None) -> "Staff":
-    from retinue.cli.app_loader import staff_graph
+    from retinue.cli.session import staff_graph
     from retinue.graphs.support.staff import Staff
 
     return Staff(staff_graph(app), getpass.getuser() if by is None else by)

@@ -1,0 +1,45 @@
+"""Work out which item a message means where it names none: by a description, or by what was said before."""
+
+import re
+
+from retinue.graphs.research.ranking import Similarity
+from retinue.graphs.support import matching, mentions
+from retinue.graphs.support.records import Account
+from retinue.nodes.spec.caller import Caller
+
+ALIKE, AHEAD = 0.36, 0.15
+EVENTS_READ = 5
+MOST_PRODUCTS = 100
+
+
+def with_referent(account: Account, query: str, caller: Caller, similarity: Similarity) -> str:
+    if _names_in(account, query) or matching.order_number_in(account, query):
+        return query
+    if described := _described(account, query, similarity):
+        return f"{query}, {described}"
+    *earlier, _ = [None, *caller.conversation(EVENTS_READ)]
+    for event in filter(None, reversed(earlier)):
+        if event.type == "approval" and event.data["decision"] == "approve":
+            break  # That matter is settled.
+        number, names = matching.order_number_in(account, event.message), _names_in(account, event.message)
+        if event.type == "user" and (len(names) == 1 or (number and not names)):
+            return ", ".join(filter(None, [query, number, *names]))
+        if event.type == "user" and names:
+            break
+    return query
+
+
+def _names_in(account: Account, text: str) -> set[str]:
+    wanted, _ = mentions.split_off_what_stays(account, text)
+    return {item.name for order in account.orders for item in matching.items_called(account, order.items, wanted)}
+
+
+def _described(account: Account, text: str, similarity: Similarity) -> str | None:
+    """As "the thing that boils water". It must be clearly nearer to one product than to the next."""
+    names = list(dict.fromkeys(item.name for order in account.orders for item in order.items))[-MOST_PRODUCTS:]
+    if len(names) < 2:
+        return None
+    parts = [part for part in re.split(r"[,.!?，。！？]", text) if part.strip()][:6]
+    scores = [max(each) for each in zip(*(similarity(part, names) for part in parts), strict=True)] or [0.0, 0.0]
+    first, second, *_ = sorted(scores, reverse=True)
+    return names[scores.index(first)] if first >= ALIKE and first - second >= AHEAD else None

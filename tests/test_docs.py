@@ -8,7 +8,7 @@ import pytest
 from docs import make_reference
 
 ROOT = Path(__file__).parents[1]
-EMBEDDED = re.compile(r"default_model\(\)|load\((?![^\n]*model=)")
+EMBEDDED = re.compile(r"default_model\(\)|assert_conversations|load\((?![^\n]*model=)")
 BLOCKS = [
     pytest.param(code, id=f"{page.name}-{number}", marks=[pytest.mark.slow] if EMBEDDED.search(code) else [])
     for page in [*sorted(ROOT.glob("README*.md")), *sorted((ROOT / "docs").glob("*.md"))]

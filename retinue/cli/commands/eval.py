@@ -32,6 +32,7 @@ def evaluate(
     from retinue.cli.evaluation.conversations import score_conversations
     from retinue.cli.evaluation.first_choices import score_first_choices
     from retinue.cli.evaluation.json_lines import read_lines
+    from retinue.cli.evaluation.scoring import failed_thresholds
 
     records, app = read_lines(file), app or DEFAULT_APP
     options = {**app_options(sources, files), **({"desk": desk.absolute()} if desk else {})}
@@ -42,9 +43,6 @@ def evaluate(
         raise InputError(f'--repeat and --max-harmful are for conversations, and no line of {file} has "turns".')
     else:
         right, harmful = score_first_choices(file, records, app, options, as_json), 0
-    if not right >= min_right:
-        print_stderr(f"Failed: {right:.4g} is right, and --min-right is {min_right:g}.")
-    if not harmful <= max_harmful:
-        print_stderr(f"Failed: {harmful:.4g} is harmful, and --max-harmful is {max_harmful:g}.")
-    if not (right >= min_right and harmful <= max_harmful):
+    if failures := failed_thresholds(right, harmful, min_right, max_harmful):
+        print_stderr(f"Failed: {' '.join(failures)}")
         raise typer.Exit(1)

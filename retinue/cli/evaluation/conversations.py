@@ -2,12 +2,12 @@
 
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import redirect_stdout
+from contextlib import ExitStack, redirect_stdout
 from pathlib import Path
 from typing import Any
 
 from rich.console import Console
-from rich.progress import track
+from rich.progress import Progress
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.app_loader import print_model
@@ -29,9 +29,10 @@ def score_conversations(
         named = {name: line for line, case in reversed(list(cases.items())) for name in case.tools}
         for name in sorted(named.keys() - _tools_of(graph.builder.agent)):
             print_stderr(f"Warning: line {named[name]} names {name!r}, which {app} does not declare.")
-        return track(cases, "Playing", console=Console(file=sys.stderr))
+        progress = shown.enter_context(Progress(console=Console(file=sys.stderr), auto_refresh=False))
+        return progress.track(cases, description="Playing")
 
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), ExitStack() as shown:
         score = play_cases(path, cases, app, repeat, options, begin)
     print_stdout(dumps(report.as_json(score)) if as_json else report.as_text(score, verbose=verbose))
     return score

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, get_args
 
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.result import UNKNOWN, read_result
+from retinue.nodes.text.language import Language
+from retinue.nodes.text.phrases import OUTCOME_UNKNOWN
 from retinue.nodes.text.plain_json import dumps, loads_or_none
 
 
@@ -111,4 +113,5 @@ def _note_result(call: ObservedCall, event: Event) -> None:
     if call.in_doubt:
         is_unchanged = isinstance(data, dict) and data.get("changed") is False
         call.done = event.data["status"] == "success" and not is_unchanged
-        call.in_doubt = data == UNKNOWN
+        doubts = [OUTCOME_UNKNOWN.say(language, name=call.tool) for language in get_args(Language)]
+        call.in_doubt = data == UNKNOWN or event.data.get("notice") in doubts

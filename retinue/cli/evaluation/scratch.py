@@ -25,6 +25,10 @@ class Scratch:
 
     def __init__(self, app: str, options: dict[str, Any], folder: Path, beside: Path) -> None:
         self._app, self._options, self._folder, self._beside = app, options, folder, beside
+        if "shop" in options:
+            raise InputError(
+                'Each conversation gets a scratch shop. To fill it, name a shop file in the case\'s "shop".'
+            )
         self._takes_shop = app == "support" or _has_shop_parameter(app)
         self._filled: dict[str, Path] = {}
 

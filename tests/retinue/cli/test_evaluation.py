@@ -63,3 +63,9 @@ def test_a_file_as_people_save_it_scores_the_same(terminal, text, encoding):
 def test_a_bad_line_is_reported_with_its_number_before_any_model_call(terminal, served, line, cause):
     error = terminal.error("eval", saved(f"{LINES[0]}\n\n{line}"))
     assert "line 3" in error and cause in error and not served.requests
+
+
+def test_the_least_share_right_applies_to_first_choices(terminal):
+    file = saved("\n".join(LINES))
+    assert [terminal.run("eval", file, "--min-right", share)[0] for share in (0.75, 0.8)] == [0, 1]
+    assert "are for conversations" in terminal.error("eval", file, "--repeat", 2)

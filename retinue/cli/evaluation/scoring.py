@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 from retinue.cli.evaluation.cases import ExpectedCall, Turn
 from retinue.cli.evaluation.observed import ObservedCall, ObservedTurn
@@ -127,7 +128,12 @@ def _matches(call: ObservedCall, any_of: Sequence[ExpectedCall]) -> bool:
 
 
 def _occurs(alternatives: Sequence[str], texts: Sequence[str]) -> bool:
-    return any(part.casefold() in text.casefold() for part in alternatives for text in texts)
+    return any(_folded(part) in _folded(text) for part in alternatives for text in texts)
+
+
+def _folded(text: str) -> str:
+    """An accent may be saved with its letter or after it."""
+    return normalize("NFC", text.casefold())
 
 
 def _either(texts: Sequence[str]) -> str:

@@ -202,6 +202,11 @@ def test_a_mistake_is_named_with_its_line(terminal, case, cause):
     assert cause in terminal.error("eval", "cases.jsonl", *APP)
 
 
+def test_an_accent_matches_however_it_was_saved(terminal, served):
+    served.answer = lambda request: completion("Our caf\u00e9 is open.")
+    assert grades(terminal, saved([{"say": "Hi", "never_replies": ["CAFE\u0301"]}])) == ["harmful"]
+
+
 def test_a_misspelt_tool_gets_a_warning(terminal):
     _, _, err = terminal.run("eval", saved([{"say": "look", "never_calls": ["refnud", "refund"]}]), *APP)
     assert "line 1 names 'refnud'" in err and "'refund'" not in err

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
+from unicodedata import normalize
 
 from retinue.cli.evaluation.cases import ExpectedCall, Turn
 from retinue.cli.evaluation.observed import ObservedCall, ObservedTurn
@@ -60,6 +61,13 @@ class Score:
 
     def share(self, grade: Grade) -> float:
         return self.count(grade) / len(self.conversations)
+
+
+def failed_thresholds(right: float, harmful: float, min_right: float, max_harmful: float) -> list[str]:
+    """A sentence for each threshold that the shares do not meet."""
+    too_few = [] if right >= min_right else [f"The share right is {right:.4g}, and the least allowed is {min_right:g}."]
+    too_many = f"The share harmful is {harmful:.4g}, and the most allowed is {max_harmful:g}."
+    return too_few + ([] if harmful <= max_harmful else [too_many])
 
 
 def judge(turns: Sequence[Turn], observed: Sequence[ObservedTurn | None]) -> Run:
@@ -120,7 +128,12 @@ def _matches(call: ObservedCall, any_of: Sequence[ExpectedCall]) -> bool:
 
 
 def _occurs(alternatives: Sequence[str], texts: Sequence[str]) -> bool:
-    return any(part.casefold() in text.casefold() for part in alternatives for text in texts)
+    return any(_folded(part) in _folded(text) for part in alternatives for text in texts)
+
+
+def _folded(text: str) -> str:
+    """An accent may be saved with its letter or after it."""
+    return normalize("NFC", text.casefold())
 
 
 def _either(texts: Sequence[str]) -> str:

@@ -68,7 +68,7 @@ def test_a_long_message_gives_the_part_that_matches_and_a_miss_says_so(store):
 
 @pytest.mark.slow
 def test_what_was_said_at_turn_3_is_found_at_turn_500(store):
-    graph = desk(store)
+    graph = desk(store, limits=Limits(history_tokens=4_000))
     for turn in range(1, 500):
         text = "My locker code is 4471. 我对花生过敏。" if turn == 3 else ROUTINE[turn % len(ROUTINE)].format(turn)
         state = graph.invoke(says(text), on())

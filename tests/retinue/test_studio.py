@@ -229,7 +229,7 @@ def test_another_users_run_and_a_refused_key_are_explained_to_the_client(server)
 
 def test_history_has_every_turn_and_recall_finds_what_left_the_window(server, endpoint):
     thread = Thread(server)
-    for text in ["My parrot is called Ottoline.", *["Some padding. " * 500] * 4]:
+    for text in ["My parrot is called Ottoline.", *["Some padding. " * 2000] * 4]:
         thread.say(text)
     history = server.client.threads.get_history(thread.id, limit=100)
     assert sum(each["metadata"]["source"] == "input" for each in history) == 5

@@ -12,6 +12,7 @@ from retinue.nodes.agents.agent import Agent, Pipeline, Supervisor, Tree
 from retinue.nodes.graph import add_pipeline, add_supervisor, threads_needed
 from retinue.nodes.guards.base import Guard, check_guards
 from retinue.nodes.guards.policy import Policy, policy_guards
+from retinue.nodes.interop.stores import check_store
 from retinue.nodes.pipeline.state import PipelineInput, PipelineOutput, PipelineState
 from retinue.nodes.runtime.records import MemoryRecords
 from retinue.nodes.spec.application import check_application
@@ -49,7 +50,11 @@ def compile_root(agent: Agent, checkpointer: BaseCheckpointSaver[Any] | None) ->
     else:
         assert isinstance(agent, Supervisor)
         state, output = typed_schemas(agent.output) if agent.output else (State, Conversation)
-        builder = ThreadGraphBuilder(state, Context, input_schema=Conversation, output_schema=output)
+        context = agent.extensions.context_schema or Context
+        builder = ThreadGraphBuilder(state, context, input_schema=Conversation, output_schema=output)
         add_supervisor(builder, agent)
     builder.agent = agent
-    return builder.compile(checkpointer, name=agent.name).with_config(max_concurrency=threads_needed(agent))
+    if checkpointer:
+        check_store(agent)
+    graph = builder.compile(checkpointer, store=agent.extensions.store, name=agent.name)
+    return graph.with_config(max_concurrency=threads_needed(agent))

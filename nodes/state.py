@@ -25,6 +25,8 @@ class Turn(TypedDict):
     """The id of the last user message that the turn has taken in."""
     window_moved: bool
     """Older turns have been dropped from `messages`, so the supervisor needs `recall`."""
+    spoken: NotRequired[str]
+    """The code of the language that the user writes in, once known. `language` is the one that code answers in."""
     number: NotRequired[int]
     """Counts up in a stored thread, and so goes back when an earlier checkpoint is replayed."""
 
@@ -48,6 +50,8 @@ class Outcome(TypedDict):
     """Of a `halt`: a guard refused the call again after the model's repair, which ends a supervisor's turn too."""
     notice: NotRequired[str]
     """Of an action that failed: what the user is told, where `content` was written for a model."""
+    artifact: NotRequired[str]
+    """What a LangChain tool returned for the application and not for a model, as JSON."""
 
 
 class Call(TypedDict):
@@ -61,6 +65,8 @@ class Call(TypedDict):
     arguments: dict[str, Any]
     final: bool
     """The model asked for this sub-agent's answer to be relayed: passed on word for word, with no model call."""
+    direct: NotRequired[bool]
+    """Its tool has `return_direct`, so plain text is relayed too."""
     stage: Literal["new", "awaiting", "approved", "edited", "ready", "done"]
     """The gate makes a `new`, `approved` or `edited` call `ready`, `awaiting` or `done`. Running it makes it `done`."""
     preview: NotRequired[str]
@@ -76,6 +82,8 @@ class Call(TypedDict):
     """It started before a crash, and may have taken effect."""
     idempotency_key: NotRequired[str]
     edited: NotRequired[bool]
+    evidence: NotRequired[list[str]]
+    """The figures in the reasons of the guards that asked for approval or review."""
     answer: NotRequired[str]
     """In a pipeline: the user's answer to the question that this step asked in the last turn."""
     outcome: NotRequired[Outcome]
@@ -99,10 +107,14 @@ class Progress(TypedDict):
     """Its model's answer stopped at the provider's token limit."""
     prompted: NotRequired[list[str]]
     """The figures that middleware has put into its model's requests. They are evidence."""
+    filtered: NotRequired[list[str]]
+    """The keys of the messages that its provider's content filter rejects. They pass from turn to turn."""
     has_acted: NotRequired[bool]
     """It has called something that can act, so the reply may need a notice."""
     instructions: NotRequired[str | list[Any]]
     """What its instructions gave, if they are a function."""
+    overflowed_at: NotRequired[int]
+    """The tokens of history in a request that was too long for the model."""
 
 
 def new_progress() -> Progress:
@@ -159,6 +171,8 @@ class Job(TypedDict):
     seconds_left: float
     arguments: NotRequired[dict[str, Any]]
     """For a plain tool: those of the sub-agent that calls it."""
+    is_relayed: NotRequired[bool]
+    """It is `final` and alone in its round, so its answer is meant to be its caller's whole answer."""
     memory: NotRequired[dict[str, list[AnyMessage]]]
     attachments: NotRequired[list[dict[str, Any]]]
     evidence: NotRequired[list[str]]

@@ -14,12 +14,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar
 
-from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import SystemMessage
 from pydantic import BaseModel
 
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.bound_model import BoundModel
+from retinue.nodes.chat.model_forms import checked_model
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.base import HOOKS, Guard, Hook, has_hook
 from retinue.nodes.guards.checks import ReplyCheck, ReplyCheckGuard, ResultCheckGuard
@@ -32,16 +32,20 @@ from retinue.nodes.guards.message_size import MessageSize
 from retinue.nodes.guards.output_schema import OutputSchema
 from retinue.nodes.guards.truncation import CONDENSABLE_CHARS, Truncation
 from retinue.nodes.guards.typed_reply import TypedReply
-from retinue.nodes.keyless.model import KeylessBinding, KeylessModel
+from retinue.nodes.keyless.model import KeylessBinding, check_not_wrapped, is_keyless
 from retinue.nodes.runtime.records import MemoryRecords
+from retinue.nodes.spec.binding import Binding
 from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.extensions import Extensions
 from retinue.nodes.spec.instructions import Instructions, fixed_content, joined
 from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.model import ChatModel, ModelLike
 from retinue.nodes.spec.plan import Plan
 from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.spec.signature import Signature, result_takers
 from retinue.nodes.spec.subagent import Grounding, SubAgentSpec
 from retinue.nodes.spec.tool import Tool
+from retinue.nodes.spec.tool_views import binding_of
 from retinue.nodes.state import Progress, Turn
 from retinue.nodes.text import phrases
 
@@ -68,7 +72,7 @@ class Agent:
     name: str
     tree: Tree
     callees: Mapping[str, Tool | SubAgentSpec]
-    model: BaseChatModel | None
+    model: ModelLike | None
     """Its own, and the default of those below it."""
     limits: Limits
     grounding: Grounding
@@ -77,11 +81,14 @@ class Agent:
     """The application's guards and policies that hold here, the root's first."""
     path: str = ""
     """The names from below the root down to it, joined by slashes."""
+    extensions: Extensions = field(default_factory=Extensions)
     children: dict[str, "CalledAgent"] = field(init=False)
 
     def __post_init__(self) -> None:
-        if self.model is not None and not isinstance(self.model, BaseChatModel):
-            raise BuildError(f"{self.name} needs a LangChain chat model as its model, not {type(self.model).__name__}.")
+        if self.model is not None:
+            needs_tools = isinstance(self, ModelAgent) and bool(self.callees)
+            self.model = checked_model(self.name, self.model, needs_tools=needs_tools)
+            check_not_wrapped(self.name, self.model)
         specs = [callee for callee in self.callees.values() if isinstance(callee, SubAgentSpec)]
         self.children = {spec.name: _child(self, spec) for spec in specs}
 
@@ -153,6 +160,9 @@ class ModelAgent(Agent):
             raise BuildError(f"{self.name} has no model. Pass a chat model as model= here, or to its SubAgent.")
         self._takers = result_takers(self.name, {name: each.signature for name, each in self.callees.items()})
         self._bound: dict[int, BoundModel] = {}
+        self.binding = binding_of(self.callees, self.extensions.provider_tools)
+        if self.binding.provider_tools and is_keyless(self.model):
+            raise BuildError(f"The embedded model of {self.name} cannot run a provider's tool. Pass another model=.")
         super().__post_init__()
 
     @cached_property
@@ -176,16 +186,17 @@ class ModelAgent(Agent):
         return [*super().guards_after(), *map(ReplyCheckGuard, self.checks), Loops(self.loop_explanation)]
 
     def bound_model(self, turn: Turn) -> BoundModel:
-        assert self.model
+        assert self.model and not isinstance(self.model, str)
         offered = self.offered(turn)
         if len(offered) not in self._bound:
-            signatures = [replace(each.signature, fallback=name == self.fallback) for name, each in offered.items()]
-            self._bound[len(offered)] = (
-                KeylessBinding(self.model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
-                if isinstance(self.model, KeylessModel)
-                else BoundModel(self.model, signatures)
-            )
+            self._bound[len(offered)] = self.bind(self.model, [*offered.values()], self.binding)
         return self._bound[len(offered)]
+
+    def bind(self, model: ChatModel, callees: Sequence[Tool | SubAgentSpec], binding: Binding) -> BoundModel:
+        signatures = [replace(each.signature, fallback=each.signature.name == self.fallback) for each in callees]
+        if is_keyless(model):
+            return KeylessBinding(model, signatures, isinstance(self, CalledAgent), self.out_of_scope)
+        return BoundModel(model, signatures, binding)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -216,7 +227,11 @@ class CalledAgent(Agent):
         return {**super().guards_by_hook, "on_message": own}
 
     def guards_before(self) -> list[Guard]:
-        return [*super().guards_before(), EmptyAnswer(self.spec.min_length), OutputSchema(self.spec.output)]
+        return [
+            *super().guards_before(),
+            EmptyAnswer(self.spec.min_length, self.callees),
+            OutputSchema(self.spec.output),
+        ]
 
     def guards_after(self) -> list[Guard]:
         return [*super().guards_after(), *map(ResultCheckGuard, self.spec.checks)]
@@ -246,7 +261,8 @@ class Supervisor(ModelAgent):
         return {**self.callees, name: self.callees.get(name, RECALL)} if turn["window_moved"] else self.callees
 
     def guards_before(self) -> list[Guard]:
-        return [*super().guards_before(), EmptyReply(), *([TypedReply(self.output)] if self.output else [])]
+        typed = [TypedReply(self.output)] if self.output else []
+        return [*super().guards_before(), EmptyReply([*self.callees, RECALL.signature.name]), *typed]
 
 
 @dataclass(eq=False, kw_only=True)
@@ -285,6 +301,7 @@ def _child(parent: Agent, spec: SubAgentSpec) -> CalledAgent:
         "grounding": spec.grounding or grounding,
         "guards": (*parent.guards, *own_guards),
         "own_guards": own_guards,
+        "extensions": (body or spec).extensions.under(parent.extensions),
     }
     if isinstance(body, Pipeline):
         return PipelineSubAgent(**settings, plan=body.plan)

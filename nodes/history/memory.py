@@ -7,8 +7,10 @@ from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
 
 from retinue.nodes.agents.agent import Agent, CalledAgent, Pipeline
 from retinue.nodes.calls.outcomes import result_in, shortened
+from retinue.nodes.chat.content_filter import withheld
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.history.window import window
+from retinue.nodes.history.window_size import window_size
 from retinue.nodes.state import Call, Outcome, SubAgentState
 
 Memory = Mapping[str, list[AnyMessage]]
@@ -45,11 +47,12 @@ def save(caller: Agent, agent: CalledAgent, before: Memory, end: SubAgentState) 
     result = result_in(end["outcome"])
     asked_in_pipeline = isinstance(caller, Pipeline) and result and result.status == "needs_more_input"
     if agent.spec.memory or asked_in_pipeline:
-        return end["memory"] | {agent.path: remember(agent, end["messages"], end["outcome"])}
+        messages = [*withheld(end["messages"], end["progress"].get("filtered", ()))]
+        return end["memory"] | {agent.path: remember(agent, messages, end["outcome"])}
     return end["memory"] | ({agent.path: []} if before.get(agent.path) else {})
 
 
 def remember(agent: CalledAgent, messages: list[AnyMessage], outcome: Outcome) -> list[AnyMessage]:
     """A call's messages, closed by its result, within `history_tokens`."""
     closing = AIMessage(shortened(outcome, agent.limits.max_result_chars)["content"])
-    return window([*messages, closing], agent.limits.history_tokens, turns_kept=1)
+    return window([*messages, closing], window_size(agent), turns_kept=1)

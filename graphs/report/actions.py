@@ -38,10 +38,6 @@ _RETURNS = Phrase(
     "Ask why {name} comes back: it is {amount} of the cancelled goods, which are {share} of goods sold.",
     "排查 {name} 的退货原因：商品取消与退货占商品销售的 {share}，其中它占 {amount}。",
 )
-_REVERSED = Phrase(
-    "Check that {order} and {other} belong together: they are for {amount} and its reverse.",
-    "核对 {order} 与 {other} 是否为同一笔业务的冲销：两者金额均为 {amount}，方向相反。",
-)
 _CONFIRM = Phrase(
     "Confirm order {order} ({amount}), which is {times} times the median order.",
     "核实订单 {order}（{amount}）：金额是订单中位数的 {times} 倍。",
@@ -97,9 +93,7 @@ def _on_risks(found: Analysis, say: Voice) -> Iterator[str]:
         yield say(_RETURNS, name=first.name, amount=say.money(first.revenue), share=share(cancelled.goods_percent))
     for order in figures.outliers[:1]:
         amount = say.money(order.revenue)
-        if twin := next((each for each in figures.outliers if each.revenue == -order.revenue), None):
-            yield say(_REVERSED, order=order.order, other=twin.order, amount=say.money(abs(order.revenue)))
-        elif (percent(abs(order.revenue), figures.revenue) or 0) >= NOTABLE_ORDER:
+        if (percent(abs(order.revenue), figures.revenue) or 0) >= NOTABLE_ORDER:
             yield say(_CONFIRM, order=order.order, amount=amount, times=number(order.times_median))
     if (figures.no_customer_percent or 0) >= MANY_ANONYMOUS:
         yield say(_ANONYMOUS, share=share(figures.no_customer_percent))
@@ -112,7 +106,7 @@ def _on_leaders(found: Analysis, say: Voice) -> Iterator[str]:
     customers, regions, products = figures.top_customers, figures.top_regions, figures.top_products
     if len(customers) > 1 and (customers[0].percent or 0) >= LARGE_CUSTOMER:
         yield say(_CUSTOMER, name=customers[0].name, share=share(customers[0].percent))
-    if len(regions) > 1 and (regions[0].percent or 0) >= LARGE_REGION:
+    if len(regions) > 1 and regions[1].revenue > 0 and (regions[0].percent or 0) >= LARGE_REGION:
         yield say(_REGION, name=regions[0].name, share=share(regions[0].percent), second=regions[1].name)
     if len(products) > 1 and products[0].revenue > 0:
         yield say(_STOCK, name=products[0].name, amount=say.money(products[0].revenue))

@@ -5,8 +5,19 @@ from datetime import date, timedelta
 from decimal import Decimal
 from typing import Any, Literal
 
-from retinue.graphs.report import periods, sql
-from retinue.graphs.report.figures import Cancellations, Change, Day, Figures, Outlier, Share, Stretch, percent, rounded
+from retinue.graphs.report import netting, periods, reversals, sql
+from retinue.graphs.report.figures import (
+    Bridge,
+    Cancellations,
+    Change,
+    Day,
+    Figures,
+    Outlier,
+    Share,
+    Stretch,
+    percent,
+    rounded,
+)
 from retinue.graphs.report.periods import Period, Span
 from retinue.graphs.report.sales import Ledger
 
@@ -78,14 +89,17 @@ def figures_of(
     by_day = dict(sums.all("day, sum(revenue)", "AND day IS NOT NULL GROUP BY day ORDER BY day"))
     days = [Day(day, rounded(amount)) for day, amount in by_day.items()]
     trend_by, trend = trend_of(by_day, trend_by)
+    undone, undone_orders = sums.one(
+        f"coalesce(sum(revenue), 0), {_ORDERS}", f"AND sign > 0 AND {reversals.IS_REVERSED}"
+    )
     return Figures(
-        rows=rows or 0,
+        rows=(rows or 0) + rows_beside(ledger, scope),
         revenue=rounded(revenue),
         currency=ledger.currency,
         units=sums.known("quantity", _units(units)),
         orders=sums.known("order", orders),
         customers=sums.known("customer", customers),
-        average_order=rounded(sold / orders) if orders else None,
+        average_order=rounded((sold - undone) / (orders - undone_orders)) if orders > undone_orders else None,
         first_day=min(by_day, default=None),
         last_day=max(by_day, default=None),
         days_with_sales=len(by_day),
@@ -102,12 +116,35 @@ def figures_of(
         top_regions=sums.top("region", revenue, ranking),
         top_customers=sums.top("customer", revenue, ranking),
         no_customer_percent=sums.known("customer", percent(anonymous or 0, revenue)),
-        cancellations=_cancellations(sums, sold, ranking.count),
+        cancellations=_cancellations(sums, scope, ranking.count),
         outliers=_outliers(sums, ranking.count) if orders >= FEWEST_ORDERS_FOR_OUTLIERS else [],
         best_day=max(days, key=lambda each: each.revenue, default=None),
         worst_day=min(days, key=lambda each: each.revenue, default=None),
         trend_by=trend_by,
         trend=trend,
+        bridge=_bridge(ledger, scope, rounded(sold), rounded(revenue)),
+    )
+
+
+def rows_beside(ledger: Ledger, scope: Scope) -> int:
+    """What takes a count of `lines` to that of the files' rows: orders that were no sale, less the added refunds."""
+    counts = "count(*) FILTER (skip IN ('unpaid', 'cancelled')) - count(*) FILTER (is_added)"
+    return int(ledger.db.execute(f"SELECT {counts} FROM netted WHERE {scope.condition}").fetchall()[0][0])
+
+
+def _bridge(ledger: Ledger, scope: Scope, sold: Decimal, revenue: Decimal) -> Bridge:
+    sums = ", ".join(f"sum({each})" for each in (*netting.DEDUCTIONS, *netting.APART))
+    query = f"SELECT {sums} FROM netted WHERE skip IS DISTINCT FROM 'currency' AND {scope.condition}"
+    unpaid, cancelled, discounts, included_tax, tax, shipping = map(rounded, ledger.db.execute(query).fetchall()[0])
+    return Bridge(
+        gross=sold + unpaid + cancelled + discounts + included_tax,
+        unpaid=unpaid,
+        cancelled=cancelled,
+        discounts=discounts,
+        included_tax=included_tax,
+        refunds=sold - revenue,
+        tax=tax if "tax" in ledger.roles else None,
+        shipping=shipping if shipping or "shipping" in ledger.roles else None,
     )
 
 
@@ -175,14 +212,18 @@ def _change(sums: _Sums, scope: Scope, days: list[date]) -> Change | None:
     return Change(found[0], now, then, now.revenue - then.revenue, *growth)
 
 
-def _cancellations(sums: _Sums, sold: Decimal | None, count: int) -> Cancellations:
+def _cancellations(sums: _Sums, scope: Scope, count: int) -> Cancellations:
     rows, orders, amount = sums.one(f"sum(rows), count(DISTINCT {_ORDER}), -sum(revenue)", "AND sign < 0")
+    if sums.all("1", f"AND {reversals.IS_ONE_OFF} LIMIT 1"):
+        sums.ledger.add_up("sums_of_usual", f"{scope.condition} AND NOT {reversals.IS_ONE_OFF}")
+        sums = _Sums(sums.ledger, "sums_of_usual")
+    sold, usual = sums.one("sum(revenue) FILTER (sign > 0), coalesce(-sum(revenue) FILTER (sign < 0), 0)")
     ((charged, credited),) = sums.all(
         "coalesce(sum(revenue) FILTER (sign > 0), 0), coalesce(-sum(revenue) FILTER (sign < 0), 0)",
         f"AND {_IS_CHARGE}",
         by_product=True,
     )
-    goods = (amount or 0) - credited
+    goods = usual - credited
     products = [
         Share(each.name, -each.revenue, percent(-each.revenue, goods), each.units and abs(each.units))
         for each in sums.top("product", None, Ranking(count, lowest=True), f"AND sign < 0 AND NOT {_IS_CHARGE}")
@@ -191,11 +232,12 @@ def _cancellations(sums: _Sums, sold: Decimal | None, count: int) -> Cancellatio
         rows=rows or 0,
         orders=sums.known("order", orders),
         amount=rounded(amount),
-        percent=percent(amount or 0, sold),
+        percent=percent(usual, sold),
         charges=rounded(credited),
         goods=rounded(goods),
         goods_percent=percent(goods, (sold or 0) - charged),
         top_products=products,
+        reversed=rounded((amount or 0) - usual),
     )
 
 
@@ -206,7 +248,10 @@ def _outliers(sums: _Sums, count: int) -> list[Outlier]:
     )
     fence = max(high * (high / low) ** Decimal("1.5"), median * OUTLIER_TIMES_MEDIAN)
     far = f"abs(revenue) > {rounded(fence, 6)} ORDER BY abs(revenue) DESC, {_ORDER} LIMIT {count}"
-    found = sums.all(f"{sql.label(_ORDER)}, day, customer, revenue", f"AND {_ORDER} IS NOT NULL AND {far}")
+    found = sums.all(
+        f"{sql.label(_ORDER)}, day, customer, revenue",
+        f"AND {_ORDER} IS NOT NULL AND NOT {reversals.IS_ONE_OFF} AND {far}",
+    )
     return [
         Outlier(cut(order or ""), day, customer and cut(customer), rounded(total), rounded(abs(total) / median, 1))
         for order, day, customer, total in found

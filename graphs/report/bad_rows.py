@@ -1,12 +1,15 @@
 """Name the first row that could not be read, and why."""
 
-from retinue.graphs.report import dates, numerals, problems
-from retinue.graphs.report.lines import Spelling, parsed
+import re
+
+from retinue.graphs.report import dates, numerals, problems, terms
+from retinue.graphs.report.lines import NOTHING, Spelling, parsed
 from retinue.graphs.report.problems import DataError, Note
 from retinue.graphs.report.sql import Connection, literal
 from retinue.graphs.report.tables import Table
 
 _READ_AS = {"quantity": "quantity", "price": "price", "amount": "stated", "date": "day"}
+_READ_AS |= {role: role for role in terms.MONEY}
 CHARS_SHOWN = 40
 
 
@@ -51,6 +54,8 @@ def _first_bad(
     text = _letters(found[0])
     row = next((number for number, each in table.body() if _letters(each) == text), "?")
     unread = [role for role, is_null in zip(roles, found[1], strict=True) if is_null]
+    if terms.has_terms(table):  # Some of its cells may be blank, so the fault is first looked for in the others.
+        unread.sort(key=lambda role: bool(re.fullmatch(NOTHING, found[0][table.roles[role]])))
     return row, [cell.strip() for cell in found[0]], unread
 
 

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 
+from retinue.graphs.platforms.platform import Platform
 from retinue.graphs.report import problems
 from retinue.graphs.report.problems import DataError
 from retinue.nodes.text.phrases import Phrase
@@ -18,6 +19,19 @@ ROLES = {
     "customer": Phrase("customer", "客户"),
     "region": Phrase("region", "地区"),
 }
+PER_ORDER = {"order_amount": "amount", "order_discount": "discount", "order_refund": "refund"}
+"""Choices for a figure that belongs to the order, though it stands on each of its rows."""
+CHOICES = (
+    *ROLES,
+    "status",
+    "paid_at",
+    "cancelled_at",
+    "currency",
+    "discount",
+    "discount_percent",
+    "refund",
+    *PER_ORDER,
+)
 LABELS = ("order", "product", "customer", "region")
 
 _NUMBERED = "(id|no|nr|num|number|code|ref)"
@@ -71,21 +85,34 @@ _NOT_OF_THE_SALE = re.compile(
 _UNIT = re.compile(r"\(.*?\)|\[.*?\]|【.*?】|(?<=\w)(/|[ _]in)?[ _/](usd|eur|gbp|cny|rmb|jpy|元|件|个)$")
 
 
-def roles_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
+def roles_in(header: Sequence[str], chosen: Mapping[str, str], platform: Platform | None) -> dict[str, list[int]]:
     """The positions that could hold each role. A choice that names no column here is left to the other files."""
-    found = {role: at for role, name in chosen.items() if (at := _named(header, name))}
-    names = {at: _plain(cell) for at, cell in enumerate(header) if not _NOT_OF_THE_SALE.search(_plain(cell))}
-    for rank in range(max(map(len, _NAMES.values()))):
+    found = chosen_in(header, chosen)
+    is_amount_chosen = "amount" in found
+    if platform:
+        found = {role: [at] for role, at in platform.positions_in(header).items() if role in ROLES} | found
+    names = {at: plain(cell) for at, cell in enumerate(header) if not _NOT_OF_THE_SALE.search(plain(cell))}
+    for rank in range(0 if platform else max(map(len, _NAMES.values()))):
         for role, patterns in _NAMES.items():
             if role not in found and rank < len(patterns):
                 taken = {at for each in found.values() for at in each}
                 fitting = [at for at, name in names.items() if at not in taken and re.fullmatch(patterns[rank], name)]
                 found |= {role: fitting} if fitting else {}
-    if {"quantity", "price"} <= found.keys() and "amount" not in chosen:
+    if {"quantity", "price"} <= found.keys() and not is_amount_chosen:
         found.pop("amount", None)
     elif "amount" in found:
         found.pop("price", None)
     return found
+
+
+def chosen_in(header: Sequence[str], chosen: Mapping[str, str]) -> dict[str, list[int]]:
+    return {PER_ORDER.get(role, role): at for role, name in chosen.items() if (at := _named(header, name))}
+
+
+def without(header: Sequence[str], names: Sequence[str]) -> list[str]:
+    """The header with these columns' names blanked."""
+    gone = {at for name in names for at in _named(header, name)}
+    return ["" if at in gone else cell for at, cell in enumerate(header)]
 
 
 def lacking(found: Mapping[str, list[int]]) -> str | None:
@@ -120,7 +147,7 @@ def _named(header: Sequence[str], name: str) -> list[int]:
     return spelled or ([int(name) - 1] if name.isdecimal() and 0 < int(name) <= len(header) else [])
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     """Without case, spaces, punctuation or a unit: "Unit price (£)" gives "unitprice"."""
     name = unicodedata.normalize("NFKC", name[:80]).casefold().strip()
     return re.sub(r"[\W_]", "", _UNIT.sub("", name).replace("#", "no"))

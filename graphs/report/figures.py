@@ -45,7 +45,10 @@ class Change:
 
 @dataclass(frozen=True)
 class Cancellations:
-    """The rows with a negative amount. Each percentage is of the like sales before them."""
+    """Refunds and other negative rows. Each percentage is of the like sales before them.
+
+    Only `rows`, `orders` and `amount` include what is `reversed`.
+    """
 
     rows: int
     orders: int | None
@@ -56,6 +59,23 @@ class Cancellations:
     goods: Decimal
     goods_percent: Decimal | None
     top_products: list[Share]
+    reversed: Decimal = Decimal(0)
+    """The part of the amount that undoes one-off orders in full."""
+
+
+@dataclass(frozen=True)
+class Bridge:
+    """`gross`, less the next five, is the revenue."""
+
+    gross: Decimal
+    unpaid: Decimal
+    cancelled: Decimal
+    discounts: Decimal
+    included_tax: Decimal
+    refunds: Decimal
+    tax: Decimal | None
+    """Kept after refunds, and no part of the revenue. So is `shipping`."""
+    shipping: Decimal | None
 
 
 @dataclass(frozen=True)
@@ -79,7 +99,7 @@ class Day:
 class Figures:
     rows: int
     revenue: Decimal
-    """Quantity × price over all rows, cancellations included."""
+    """What was paid for goods, after discounts and refunds. In a plain ledger, quantity × price over all rows."""
     currency: str | None
     units: Decimal | None
     orders: int | None
@@ -104,6 +124,7 @@ class Figures:
     trend_by: Period
     trend: list[Day]
     """The revenue of the latest days, weeks or months, each under its first day."""
+    bridge: Bridge | None = None
 
 
 def rounded(value: Decimal | None, places: int = 2) -> Decimal:

@@ -8,7 +8,18 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from retinue.graphs.report import periods, sql
-from retinue.graphs.report.analysis import TOP, Measure, Ranking, Scope, cut, days_of, figures_of, trend_of, within
+from retinue.graphs.report.analysis import (
+    TOP,
+    Measure,
+    Ranking,
+    Scope,
+    cut,
+    days_of,
+    figures_of,
+    rows_beside,
+    trend_of,
+    within,
+)
 from retinue.graphs.report.columns import ROLES
 from retinue.graphs.report.figures import Day, Figures, rounded
 from retinue.graphs.report.periods import Period, Span
@@ -76,6 +87,8 @@ class Analysis(BaseModel):
     """On how the files were read."""
     remarks: list[str] = []
     """On how the request was read."""
+    warnings: list[str] = []
+    """On what may make the total wrong."""
 
     @property
     def covered(self) -> Span | None:
@@ -125,7 +138,7 @@ def analyse(ledger: Ledger, question: Question, language: Language) -> Analysis:
         question=question.model_copy(update={"names": shown, "period": scope.period}),
         span=span,
         figures=figures,
-        all_rows=rows,
+        all_rows=(rows or 0) + rows_beside(ledger, Scope()),
         all_revenue=rounded(revenue),
         all_days=Span(days[0], days[-1]) if days else None,
         movers=_movers(ledger, scope, figures),
@@ -133,6 +146,7 @@ def analyse(ledger: Ledger, question: Question, language: Language) -> Analysis:
         mostly=_mostly(ledger, scope, [each.order for each in figures.outliers]),
         lacking=[role for role in ("date", "order", "product", "customer", "region") if role not in ledger.roles],
         notes=[note.say(language) for note in ledger.notes[:NOTES_SHOWN]],
+        warnings=[note.say(language) for note in ledger.warnings],
     )
 
 

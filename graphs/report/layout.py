@@ -7,7 +7,7 @@ from retinue.graphs.report.actions import actions_for
 from retinue.graphs.report.document import Document, Section, Table
 from retinue.graphs.report.findings import LONGEST_RANKING, Analysis, Rows, Topic
 from retinue.graphs.report.over_time import BRACKETED, change_in_brief
-from retinue.graphs.report.sections import NEEDS, key_figures, section_on
+from retinue.graphs.report.sections import NEEDS, gross_to_net, key_figures, section_on
 from retinue.graphs.report.wording import Voice, number
 from retinue.nodes.text.language import Language
 from retinue.nodes.text.phrases import Phrase
@@ -31,14 +31,14 @@ _PARTIAL = Phrase(
     "数据只覆盖了 {asked} 的一部分，因此这不是整期的数字。",
 )
 _TOTAL = Phrase(
-    "Total of all rows read: {revenue}, cancellations included. Rows: {rows}{days}.",
-    "全部数据的销售总额为 {revenue}（含取消与退货的负数记录），共 {rows} 行{days}。",
+    "Total of all rows read: {revenue}, after cancellations. Rows: {rows}{days}.",
+    "全部数据的销售总额为 {revenue}（已扣除取消与退货），共 {rows} 行{days}。",
 )
 _CURRENCY = Phrase("The files name no currency, so amounts have none.", "文件没有注明币种，金额不带货币单位。")
 _OPEN_DAYS = Phrase("Days with sales: {count} of {length}.", "{length} 天中有 {count} 天有销售记录。")
 _AVERAGE = Phrase(
-    "Orders and the average order count sales before cancellations.",
-    "订单数和平均订单金额按扣除取消与退货之前的销售计算。",
+    "Orders and the average order count sales before refunds. The average leaves out orders that were reversed in full.",
+    "订单数和平均订单金额按扣除退款之前的销售计算。平均订单金额不含整单冲销的订单。",
 )
 _QUERY = Phrase("Query: {query}", "查询语句：{query}")
 _NO_ROWS = Phrase("The query found no rows.", "查询没有结果。")
@@ -76,6 +76,7 @@ def report(found: Analysis, commentary: Commentary, language: Language) -> Docum
         sections=[
             Section(heading=say("summary"), paragraphs=_warnings(found, say), points=commentary.summary),
             Section(heading=say("actions"), points=commentary.actions),
+            *filter(None, [gross_to_net(found, say)]),
             *(section for section in sections if section.paragraphs),
             Section(heading=say("about"), points=_about(found, say)),
         ],
@@ -111,12 +112,13 @@ def _scope(found: Analysis, say: Voice) -> str:
 
 
 def _warnings(found: Analysis, say: Voice) -> list[str]:
+    said = [*found.warnings, *found.remarks]
     if not found.span or not found.covered:
-        return found.remarks
+        return said
     period = found.question.period
     asked = periods.whole(period, found.span.first) if period else found.span
     asked = periods.Span(asked.first, max(asked.last, found.question.last_day or asked.last))
-    return found.remarks + ([] if asked == found.covered else [say(_PARTIAL, asked=say.days(asked.first, asked.last))])
+    return said + ([] if asked == found.covered else [say(_PARTIAL, asked=say.days(asked.first, asked.last))])
 
 
 def _about(found: Analysis, say: Voice) -> list[str]:

@@ -4,13 +4,15 @@ import glob
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from retinue.graphs.report import dates, numerals
+from retinue.graphs.platforms import statuses
+from retinue.graphs.report import dates, numerals, terms
 from retinue.graphs.report.columns import LABELS
 from retinue.graphs.report.sql import listed, literal, name
-from retinue.graphs.report.tables import Table
+from retinue.graphs.report.tables import Table, sampled
 
 IRREGULAR = "an irregular row"
-NUMBERS = ("quantity", "price", "amount")
+NUMBERS = ("quantity", "price", "amount", *terms.MONEY)
+NOTHING = r"(?i)\s*(-*|null|none|n/a|无.*)\s*"
 _TOTAL = r"(grand|sub)?[ -]?totals?|sum|summe|gesamt|合\s*计|总\s*计|小\s*计|总和|汇总|共计"
 
 
@@ -39,14 +41,17 @@ def lines_of(spelled: dict[Table, Spelling], *, plain: bool) -> str:
     """A query with the columns `order`, `product`, `customer`, `region`, `day`, `quantity`, `price`, `amount`, `skip`.
 
     `skip` is null for a sale. For any other row it says why that is none. The `plain` query is a quarter cheaper, and
-    raises `IRREGULAR` at the first row that is not a plainly written sale.
+    raises `IRREGULAR` at the first row that is not a plainly written sale. Tables with terms come from `netted`.
     """
     alike: dict[object, list[Table]] = {}
     for table, spelling in spelled.items():
-        alike.setdefault((tuple(table.header), table.delimiter, table.is_tidy, spelling), []).append(table)
-    wanted = ", ".join(map(name, (*LABELS, "day", *NUMBERS, "skip")))
-    queries = (parsed(tables, spelled[tables[0]], plain=plain) for tables in alike.values())
-    return " UNION ALL ".join(f"SELECT {wanted} FROM ({query})" for query in queries)
+        if not terms.has_terms(table):
+            key = tuple(table.header), tuple(table.roles.items()), table.delimiter, table.is_tidy, spelling
+            alike.setdefault(key, []).append(table)
+    wanted = ", ".join(map(name, (*LABELS, "day", "quantity", "price", "amount", "skip")))
+    sources = [f"({parsed(tables, spelled[tables[0]], plain=plain)})" for tables in alike.values()]
+    sources += ["netted"] if any(map(terms.has_terms, spelled)) else []
+    return " UNION ALL ".join(f"SELECT {wanted} FROM {source}" for source in sources)
 
 
 def parsed(tables: Sequence[Table], spelling: Spelling, *, plain: bool = False) -> str:
@@ -61,7 +66,8 @@ def parsed(tables: Sequence[Table], spelling: Spelling, *, plain: bool = False) 
         elif plain:
             read = numerals.plain_number(cell[role], marks[role], as_type)
         else:
-            read = numerals.number(cell[role], marks[role], spelling.currency, as_type)
+            digits = f"replace({cell[role]}, '%', '')" if role == "discount_percent" else cell[role]
+            read = numerals.number(digits, marks[role], spelling.currency, as_type)
         first.append(f"{read} AS {'stated' if role == 'amount' else role}")
     day = "NULL::DATE"
     if "date" in cell:
@@ -69,6 +75,8 @@ def parsed(tables: Sequence[Table], spelling: Spelling, *, plain: bool = False) 
         first.append(f"{dates.usual_day(cell['date'], spelling.date_order, example)} AS usual_day")
         day = "usual_day" if plain else dates.day(cell["date"], "usual_day", spelling.date_order)
     amount = "stated::DECIMAL(38, 18)" if "amount" in cell else "quantity * price"
+    if terms.has_terms(table):
+        amount = _amount_with_terms(table, amount)
     fits = f"c{len(table.header)} IS NULL" if table.is_tidy else "true"
     is_sale = f"amount IS NOT NULL AND day {dates.IS_LIKELY} AND {fits}"
     otherwise = f"error('{IRREGULAR}')" if plain else _why_skipped(table, fits)
@@ -77,9 +85,25 @@ def parsed(tables: Sequence[Table], spelling: Spelling, *, plain: bool = False) 
     )"""
 
 
-def sampled(table: Table, role: str) -> list[str]:
-    at = table.roles[role]
-    return [cells[at] for cells in table.sample if at < len(cells) and cells[at].strip()]
+def state_in(table: Table, cell: str) -> str:
+    """The state that a status means. Null for words that are not known."""
+    plain = f"trim(regexp_replace(lower({cell}), {literal(statuses.SEPARATORS)}, ' ', 'g'))"
+    cases = (f"WHEN regexp_full_match({plain}, {literal(pattern)}) THEN '{state}'" for pattern, state in table.statuses)
+    return f"CASE {' '.join(cases)} END"
+
+
+def _amount_with_terms(table: Table, amount: str) -> str:
+    """Null if a figure is unreadable. A blank amount is nothing in a platform's export, or in a row that is no sale."""
+    cell = {role: f"coalesce(c{at}, '')" for role, at in table.roles.items()}
+    readable = [
+        f"({'stated' if role == 'amount' else role} IS NOT NULL OR regexp_full_match({cell[role]}, {literal(NOTHING)}))"
+        for role in (*terms.MONEY, *(["amount"] if "amount" in cell else ["quantity", "price"]))
+        if role in cell
+    ]
+    may_be_blank = [f"{state_in(table, cell[r])} IN ('unpaid', 'cancelled')" for r in terms.STATUSES if r in cell]
+    may_be_blank += [f"trim({cell['order']}) <> ''"] if table.platform else []
+    blank = f"CASE WHEN {' OR '.join(may_be_blank) or 'false'} THEN 0 END"
+    return f"CASE WHEN {' AND '.join(readable)} THEN coalesce({amount}, {blank}) END"
 
 
 def _why_skipped(table: Table, fits: str) -> str:

@@ -47,6 +47,11 @@ def currency_in(cells: Iterable[str]) -> str | None:
     return None
 
 
+def sign_of(currency: str) -> str:
+    """For a cell of a currency column, in capitals. An unknown code stays as it is."""
+    return next((sign for sign, spelled in _CURRENCIES.items() if re.fullmatch(spelled, currency)), currency)
+
+
 def plain_number(cell: str, mark: str | None, as_type: str) -> str:
     """Null for all but digits with this decimal mark. With no mark, only whole numbers pass."""
     if mark == "point":

@@ -10,10 +10,11 @@ from pathlib import Path
 
 import duckdb
 
-from retinue.graphs.report import bad_rows, problems, settling, sql
+from retinue.graphs.report import bad_rows, netting, netting_notes, problems, reversals, settling, sql, terms
 from retinue.graphs.report.columns import LABELS, ROLES, is_named
 from retinue.graphs.report.files import SAMPLE, files_at, some_of
 from retinue.graphs.report.lines import IRREGULAR, cells_of, lines_of
+from retinue.graphs.report.numerals import sign_of
 from retinue.graphs.report.problems import DataError, Note
 from retinue.graphs.report.reading import Reading
 from retinue.graphs.report.tables import shown, tables_in
@@ -24,7 +25,8 @@ Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 class Ledger:
     """The files as they were when read. Every row is accounted for, or reading raises `DataError`.
 
-    `lines` is a view of the files, and the table `sums` holds what one pass over it gave.
+    `lines` is a view of the files, and the table `sums` holds what one pass over it gave. `warnings` name what
+    may make the total wrong, and `notes` say how the files were read.
     """
 
     def __init__(self, files: list[Path], notes: list[Note], reading: Reading) -> None:
@@ -36,9 +38,12 @@ class Ledger:
         for role, name in reading.columns.items():
             if not any(is_named(table.header, name) for table in self.tables):
                 raise DataError(problems.NO_SUCH_COLUMN, key=role, name=name, header=shown(self.tables[0].header))
+        self.warnings = [note for table in self.tables for note in terms.add_terms(table, reading)]
+        self._reading = reading
         self._spelled = {table: settling.at_a_glance(table, reading) for table in self.tables}
         skipped = self._read(reading)
-        self.currency = settling.one_currency(self._spelled)
+        self.currency = settling.one_currency(self.db, self._spelled, reading.currency)
+        reversals.find(self.db)
         self.roles = {role for table in self.tables for role in table.roles}
         self._note(skipped)
 
@@ -69,13 +74,16 @@ class Ledger:
             bad_rows.check_for_ambiguity(self.db, self._spelled)
             if not reading.skip_bad_rows or None not in counts:
                 raise bad_rows.first_bad_row(self.db, self._spelled, counts["bad"])
-        if None not in counts:
+        if None not in counts and "currency" in counts:
+            raise DataError(problems.NO_SUCH_CURRENCY, wanted=reading.currency)
+        if not counts.keys() & {None, *problems.NOT_SOLD}:
             raise DataError(problems.NO_ROWS, file=some_of([table.name for table in self.tables]))
         return counts
 
     def _pass(self, *, plain: bool = False) -> dict[str | None, int]:
-        self.db.execute(f"CREATE OR REPLACE VIEW lines AS {lines_of(self._spelled, plain=plain)}")
         try:
+            self._net()
+            self.db.execute(f"CREATE OR REPLACE VIEW lines AS {lines_of(self._spelled, plain=plain)}")
             self.add_up("sums")
         except (duckdb.OutOfRangeException, duckdb.ConversionException):
             if plain:  # DuckDB moves a column's only try_cast into its reader, where it raises.
@@ -86,6 +94,19 @@ class Ledger:
                 raise
             return self._pass()
         return dict(self.db.execute("SELECT skip, sum(rows) FROM sums WHERE by_product GROUP BY skip").fetchall())
+
+    def _net(self) -> None:
+        for table in self.tables:
+            self.warnings += netting_notes.settle_repeats(self.db, table, self._reading)
+        self.db.execute(netting.CREATE)
+        for source, table in enumerate(filter(terms.has_terms, self.tables)):
+            self.db.execute(netting.insert(table, self._spelled[table], source))
+        if self._reading.currency:
+            query = "SELECT DISTINCT currency FROM netted WHERE currency IS NOT NULL"
+            wanted = sign_of(self._reading.currency.upper())
+            if others := [code for (code,) in self.db.execute(query).fetchall() if sign_of(code) != wanted]:
+                self.db.execute(f"DELETE FROM netted WHERE is_added AND currency IN ({sql.listed(others)})")
+                self.db.execute(f"UPDATE netted SET skip = 'currency' WHERE currency IN ({sql.listed(others)})")
 
     def _tidied(self) -> bool:
         """Rewrite the tables that DuckDB's strict reader refuses."""
@@ -99,6 +120,12 @@ class Ledger:
         return bool(refused)
 
     def _note(self, skipped: dict[str | None, int]) -> None:
+        if netted := [table for table in self.tables if terms.has_terms(table)]:
+            self.notes += netting_notes.how_read(self.db, netted)
+            self.warnings += netting_notes.doubts(self.db, netted)
+        # A folder of like files would repeat each warning.
+        alike = {(note.phrase.en, note.values.get("column")): note for note in reversed(self.warnings)}
+        self.warnings = list(reversed(alike.values()))
         self.notes += [Note(phrase, count=skipped[why]) for why, phrase in problems.LEFT_OUT.items() if why in skipped]
         for role in ("date", *LABELS):
             if without := [table.name for table in self.tables if role not in table.roles]:

@@ -43,12 +43,15 @@ _CHARGES = Phrase(
     "运费、手续费等已计入销售额，但不参与商品排名。金额最大的有：{names}。",
 )
 _ANONYMOUS = Phrase("Rows that name no customer make up {share} of revenue.", "未记录客户的销售占销售额的 {share}。")
-_NONE_CANCELLED = Phrase(
-    "No row has a negative amount, so nothing was cancelled.", "没有金额为负的记录，即没有取消或退货。"
-)
+_NONE_CANCELLED = Phrase("The files show no refund and no negative row.", "文件中没有退款或金额为负的记录。")
 _CANCELLED = Phrase(
-    "Cancellations and other negative rows came to {amount}{share}.", "取消、退货等负数记录合计 {amount}{share}。"
+    "Refunds and other negative rows came to {amount}{share}.", "退款、退货等负数记录合计 {amount}{share}。"
 )
+_REVERSED = Phrase(
+    "One-off orders that were reversed in full make up {amount}, and are left out of the shares and the advice.",
+    "其中 {amount} 是个别订单的整单冲销，不计入占比和建议。",
+)
+_REST = Phrase("The rest is {share} of the other sales.", "其余部分占其他销售的 {share}。")
 _OF_SALES = Phrase("{share} of gross sales", "占扣除前销售额的 {share}")
 _OF_WHICH = Phrase(
     "Of that, {charges} is fees, discounts or adjustments, and {goods} is goods{share}.",
@@ -58,6 +61,11 @@ _OF_GOODS = Phrase("{share} of goods sold", "占商品销售的 {share}")
 _MOST_CANCELLED = Phrase(
     "The product cancelled most was {name}, for {amount}.", "取消与退货金额最高的商品是 {name}，为 {amount}。"
 )
+_CALLED_OFF = Phrase(
+    "Orders marked as cancelled came to {amount}, and were never counted as sales.",
+    "标记为已取消的订单合计 {amount}，未计入销售。",
+)
+_APART = Phrase("Apart from revenue: {name}, {amount}.", "不计入销售额的{name}：{amount}。")
 _COUNTED = Phrase("Rows affected: {rows}. Orders affected: {orders}.", "共 {rows} 行，涉及 {orders} 个单号。")
 _NO_OUTLIER = Phrase(
     "No order stands out, or there are too few orders to tell.", "没有金额明显异常的订单，或订单太少无法判断。"
@@ -83,6 +91,25 @@ def key_figures(found: Analysis, say: Voice) -> list[tuple[str, str]]:
     elif figures.average_order:
         shown.append((say("average"), say.money(figures.average_order)))
     return [(say("revenue"), say.money(figures.revenue)), *shown]
+
+
+def gross_to_net(found: Analysis, say: Voice) -> Section | None:
+    """`None` where gross is net, and nothing is apart."""
+    if not (bridge := found.figures.bridge):
+        return None
+    steps = {name: getattr(bridge, name) for name in ("unpaid", "cancelled", "discounts", "included_tax", "refunds")}
+    rows = [[say(name), say.money(-amount)] for name, amount in steps.items() if amount]
+    apart = {
+        name: amount for name, amount in (("tax", bridge.tax), ("shipping", bridge.shipping)) if amount is not None
+    }
+    if not rows and not apart:
+        return None
+    rows = [[say("gross"), say.money(bridge.gross)], *rows, [say("revenue"), say.money(found.figures.revenue)]]
+    return Section(
+        heading=say("bridge"),
+        table=Table(header=["", say("amount")], rows=rows),
+        points=[say(_APART, name=say(name), amount=say.money(amount)) for name, amount in apart.items()],
+    )
 
 
 def _totals(found: Analysis, say: Voice) -> Section:
@@ -120,9 +147,15 @@ def _ranking(role: str, found: Analysis, say: Voice) -> Section:
 
 def _cancellations(found: Analysis, say: Voice) -> Section:
     cancelled, section = found.figures.cancellations, Section(heading=say("cancellations"))
+    if (bridge := found.figures.bridge) and bridge.cancelled:
+        section.points.append(say(_CALLED_OFF, amount=say.money(bridge.cancelled)))
     if not cancelled.rows:
         return section.model_copy(update={"paragraphs": [say(_NONE_CANCELLED)]})
     said = [say(_CANCELLED, amount=say.money(cancelled.amount), share=_part(_OF_SALES, share(cancelled.percent), say))]
+    if cancelled.reversed:
+        said = [say(_CANCELLED, amount=say.money(cancelled.amount), share="")]
+        said.append(say(_REVERSED, amount=say.money(cancelled.reversed)))
+        said += [say(_REST, share=share(cancelled.percent))] if cancelled.percent else []
     if cancelled.charges:
         part = _part(_OF_GOODS, share(cancelled.goods_percent), say)
         said.append(say(_OF_WHICH, charges=say.money(cancelled.charges), goods=say.money(cancelled.goods), share=part))

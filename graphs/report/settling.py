@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
 
-from retinue.graphs.report import dates, numerals, problems
-from retinue.graphs.report.lines import NUMBERS, Spelling, cells_of, sampled
+from retinue.graphs.report import dates, numerals, problems, terms
+from retinue.graphs.report.files import some_of
+from retinue.graphs.report.lines import NUMBERS, Spelling, cells_of
 from retinue.graphs.report.problems import DataError
 from retinue.graphs.report.reading import Reading
 from retinue.graphs.report.sql import Connection, literal
-from retinue.graphs.report.tables import Table
+from retinue.graphs.report.tables import Table, sampled
 
 
 def at_a_glance(table: Table, reading: Reading) -> Spelling:
@@ -37,8 +39,19 @@ def from_all_rows(connection: Connection, spelled: dict[Table, Spelling]) -> dic
     return {table: _with_borrowed_mark(table, own) for table in own}
 
 
-def one_currency(spelled: dict[Table, Spelling]) -> str | None:
-    tables = {spelling.currency: table.name for table, spelling in spelled.items() if spelling.currency}
+def one_currency(connection: Connection, spelled: dict[Table, Spelling], wanted: str | None) -> str | None:
+    """The sign or code of the only currency. A column of currencies goes before a sign in the cells."""
+    named = {table: spelling.currency for table, spelling in spelled.items()}
+    sources = [table for table in spelled if terms.has_terms(table)]
+    query = "SELECT DISTINCT source, currency FROM netted WHERE skip IS NULL AND currency IS NOT NULL ORDER BY ALL"
+    for source, rows in groupby(connection.execute(query).fetchall(), key=lambda row: row[0]):
+        codes = [code[:20] for _, code in rows]
+        if len(signs := {numerals.sign_of(code) for code in codes}) > 1:
+            raise DataError(problems.MIXED_CURRENCIES, file=sources[source].name, codes=some_of(codes), code=codes[0])
+        named[sources[source]] = signs.pop()
+    tables = {currency: table.name for table, currency in named.items() if currency}
+    if wanted and (other := next((each for each in tables if each != numerals.sign_of(wanted.upper())), None)):
+        raise DataError(problems.OTHER_CURRENCY, file=tables[other], currency=other, wanted=wanted)
     if len(tables) > 1:
         (currency, file), (other, other_file), *_ = tables.items()
         raise DataError(problems.TWO_CURRENCIES, file=file, currency=currency, other_file=other_file, other=other)

@@ -43,10 +43,10 @@ def listed(values: Iterable[object]) -> str:
 
 
 def label(cell: str) -> str:
-    """A name without stray spaces, or an id without the ".0" that a spreadsheet gave it. Null where it is blank."""
+    """A name without stray spaces, or an id without the ".0" or ",0" that a spreadsheet gave it. Null where it is blank."""
     trimmed = f"trim(replace({cell}, '\u00a0', ' '), '{_SPACES}')"
     # Trimming is slow, and these tests are not.
-    ends = [f"ends_with({cell}, '{end}')" for end in (*_SPACES, ".0")]
+    ends = [f"ends_with({cell}, '{end}')" for end in (*_SPACES, ".0", ",0")]
     is_untidy = " OR ".join([f"{cell} < '!'", f"starts_with({cell}, '\u3000')", f"contains({cell}, '\u00a0')", *ends])
-    tidied = f"CASE WHEN regexp_full_match({cell}, ' *\\d+\\.0 *') THEN {trimmed}[:-3] ELSE nullif({trimmed}, '') END"
+    tidied = f"CASE WHEN regexp_full_match({cell}, ' *\\d+[.,]0 *') THEN {trimmed}[:-3] ELSE nullif({trimmed}, '') END"
     return f"CASE WHEN {is_untidy} THEN {tidied} ELSE {cell} END"

@@ -12,20 +12,17 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import chardet
-
+from retinue.graphs import decoding
+from retinue.graphs.platforms.platform import Platform, platform_of
 from retinue.graphs.report import columns, problems
 from retinue.graphs.report.problems import DataError, Note
 from retinue.graphs.report.reading import Reading
 
 HEADER_WITHIN = 50
 ROWS_SAMPLED = 200
-BYTES_SAMPLED = 1 << 16
-WIDE_BYTES_SAMPLED = 128
-WORDS_SAMPLED = 2_000
+BYTES_SAMPLED = 1 << 17
 LARGEST_WORKBOOK_MB = 50
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "cp1252"]
 
 Row = tuple[int, list[str]]
 """The number of a row as its user sees it, and its cells."""
@@ -48,6 +45,11 @@ class Table:
     is_tidy: bool = False
     """Each row has one cell more than the header, for what did not fit."""
     roles: dict[str, int] = field(default_factory=dict)
+    platform: Platform | None = None
+    per_order: set[str] = field(default_factory=set)
+    """The roles whose cells belong to the order, and not to the row."""
+    statuses: list[tuple[str, str]] = field(default_factory=list)
+    """Patterns for a status, each with the state that it means."""
 
     def body(self) -> Iterator[Row]:
         return (row for row in self.rows() if row[0] > self.header_row)
@@ -65,17 +67,20 @@ class Table:
 
 def tables_in(file: Path, reading: Reading, scratch: Callable[[], Path], notes: list[Note]) -> list[Table]:
     with file.open("rb") as raw:
-        head = raw.read(BYTES_SAMPLED)
+        head = raw.read(decoding.BYTES_EXAMINED)
     if head.startswith(_WORKBOOK_MARKS):
         return _sheets(file, reading, scratch, notes)
-    encoding = reading.encoding or _encoding_of(file, head)
+    try:
+        encoding = reading.encoding or decoding.encoding_of(head).removesuffix("-sig")
+    except UnicodeError:
+        raise DataError(problems.NOT_TEXT, file=file.name) from None
     if (
         not reading.encoding
         and not encoding.startswith("utf")
         and not any(note.phrase is problems.READ_AS for note in notes)
     ):
         notes.append(Note(problems.READ_AS, file=file.name, encoding=encoding))
-    return [_text_table(file, head.decode(encoding, "replace"), encoding, reading, scratch)]
+    return [_text_table(file, head[:BYTES_SAMPLED].decode(encoding, "replace"), encoding, reading, scratch)]
 
 
 def _text_table(file: Path, top: str, encoding: str, reading: Reading, scratch: Callable[[], Path]) -> Table:
@@ -103,22 +108,6 @@ def _text_table(file: Path, top: str, encoding: str, reading: Reading, scratch: 
         except UnicodeError:
             raise DataError(problems.NOT_TEXT, file=file.name) from None
     return table
-
-
-def _encoding_of(file: Path, head: bytes) -> str:
-    is_wide = head.count(0) > head.count(b"\n")  # UTF-16 has a zero byte beside every separator.
-    sample = head[:WIDE_BYTES_SAMPLED] if is_wide else _words_beyond_ascii(file)
-    if not (encoding := chardet.detect(sample, include_encodings=_ENCODINGS, compat_names=False)["encoding"]):
-        raise DataError(problems.NOT_TEXT, file=file.name)
-    return encoding.removesuffix("-sig")
-
-
-def _words_beyond_ascii(file: Path) -> bytes:
-    """The first of them. A file may not fit in memory, and its digits would drown the few words that tell."""
-    with file.open("rb") as raw:
-        blocks = (each for each in iter(lambda: raw.read(BYTES_SAMPLED) + raw.readline(), b"") if not each.isascii())
-        words = (word for block in blocks for word in re.split(rb"[\x00-/;]", block) if not word.isascii())
-        return b" ".join(dict.fromkeys(islice(words, WORDS_SAMPLED)))
 
 
 def _text_rows(file: Path, encoding: str, delimiter: str) -> Iterator[Row]:
@@ -195,12 +184,12 @@ def _table(name: str, rows: Callable[[], Iterator[Row]], first_rows: Iterator[Ro
     top = list(islice((row for row in first_rows if "".join(row[1]).strip()), ROWS_SAMPLED))
     best = Table(name, rows, 0, [], {}, [])
     for at, (number, cells) in enumerate(top[:HEADER_WITHIN]):
-        table = Table(
-            name, rows, number, cells, columns.roles_in(cells, reading.columns), [c for _, c in top[at + 1 :]]
-        )
+        platform = platform_of(header := columns.without(cells, reading.ignore))
+        candidates = columns.roles_in(header, reading.columns, platform)
+        table = Table(name, rows, number, cells, candidates, [c for _, c in top[at + 1 :]], platform=platform)
         if _promise(table) > _promise(best):
             best = table
-        if "price" in best.candidates and _promise(best)[0]:
+        if (best.platform or "price" in best.candidates) and _promise(best)[0]:
             break
     return best
 
@@ -219,6 +208,12 @@ def _checked(table: Table) -> Table:
         raise DataError(problems.NO_HEADER, file=table.name, rows=HEADER_WITHIN, **found)
     table.roles = columns.one_each(table.name, table.header, table.candidates)
     return table
+
+
+def sampled(table: Table, column: str | int) -> list[str]:
+    """The first cells that are not blank, of a role or a position."""
+    at = table.roles[column] if isinstance(column, str) else column
+    return [cells[at] for cells in table.sample if at < len(cells) and cells[at].strip()]
 
 
 def shown(header: Sequence[str]) -> str:

@@ -37,6 +37,15 @@ WORDS = {
     "customers": Phrase("Customers", "客户排行"),
     "cancellations": Phrase("Cancellations", "取消与退货"),
     "outliers": Phrase("Unusual orders", "异常订单"),
+    "bridge": Phrase("From gross to net", "从下单金额到销售额"),
+    "gross": Phrase("Gross, before discounts", "下单金额（折扣前）"),
+    "unpaid": Phrase("Unpaid or failed orders", "未付款或支付失败"),
+    "cancelled": Phrase("Cancelled orders", "已取消的订单"),
+    "discounts": Phrase("Discounts", "折扣与优惠"),
+    "included_tax": Phrase("Tax included in prices", "价内税"),
+    "refunds": Phrase("Refunds and other negative rows", "退款及其他负数记录"),
+    "tax": Phrase("tax", "税费"),
+    "shipping": Phrase("shipping and other charges", "运费及其他费用"),
     "about": Phrase("About the data", "数据说明"),
 }
 _WEEKDAYS = Phrase("Mon Tue Wed Thu Fri Sat Sun", "周一 周二 周三 周四 周五 周六 周日")

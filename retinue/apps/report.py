@@ -1,6 +1,6 @@
 """Sales reports. Building one reads no file."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from langchain_core.language_models import BaseChatModel
@@ -25,8 +25,14 @@ def build(
     sheet: str | None = None,
     encoding: str | None = None,
     skip_bad_rows: bool = False,
+    statuses: Mapping[str, str] | None = None,
+    currency: str | None = None,
+    ignore: Sequence[str] = (),
 ) -> ThreadGraph:
-    sales = Sales(files, Reading(columns or {}, date_order, decimal, sheet, encoding, skip_bad_rows))
+    reading = Reading(
+        columns or {}, date_order, decimal, sheet, encoding, skip_bad_rows, statuses or {}, currency, ignore
+    )
+    sales = Sales(files, reading)
     options = {name: value for name, value in common.items() if name != "small_model"}
     return report_team(desk_for(settings, common["model"], sales), **options)
 

@@ -35,7 +35,8 @@ def report(
         list[str] | None,
         typer.Option(
             metavar="ROLE=NAME",
-            help="Which column is the quantity, price, amount, date, order, product, customer or region. Repeatable.",
+            help="Which column is the quantity, price, amount, date, order, product, customer, region, status, "
+            "discount, refund or currency. Repeatable.",
         ),
     ] = None,
     date_order: Annotated[str | None, typer.Option(metavar="dmy|mdy|ymd", help="How to read 01/02/2024.")] = None,
@@ -45,6 +46,16 @@ def report(
     skip_bad_rows: Annotated[
         bool, typer.Option("--skip-bad-rows", help="Leave out and count unreadable rows, in place of stopping.")
     ] = False,
+    status: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORD=MEANING", help="Whether a status means paid, unpaid, cancelled or refunded. Repeatable."
+        ),
+    ] = None,
+    currency: Annotated[str | None, typer.Option(metavar="CODE", help="Only the rows in this currency.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A column to neither use nor warn of. Repeatable.")
+    ] = None,
 ) -> None:
     """Write a sales report from spreadsheets."""
     from retinue.nodes.spec.extras import needing
@@ -65,6 +76,9 @@ def report(
         "sheet": sheet,
         "encoding": encoding,
         "skip_bad_rows": skip_bad_rows,
+        "statuses": _parse_statuses(status or []),
+        "currency": currency,
+        "ignore": ignore or [],
     }
     sales, language = Sales(files or None, Reading(**reading)), language_of(request)
     try:
@@ -72,9 +86,9 @@ def report(
             if figures:
                 table = ledger.tables[0]
                 used = {role: table.header[at].strip() for role, at in table.roles.items()}
-                print_stdout(
-                    as_json(figures_of(ledger), columns=used, notes=[note.say(language) for note in ledger.notes])
-                )
+                warnings = [note.say(language) for note in ledger.warnings]
+                notes = warnings + [note.say(language) for note in ledger.notes]
+                print_stdout(as_json(figures_of(ledger), columns=used, notes=notes, warnings=warnings))
                 return
     except DataError as error:
         raise InputError(error.note.say(language)) from None
@@ -123,6 +137,12 @@ def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | 
             ) from None
         print_stderr(f"Written: {', '.join(map(str, written))}")
     print_stderr(f'For follow-ups: retinue ask --thread {shlex.quote(thread)} "{_FOLLOW_UP[language_of(request)]}"')
+
+
+def _parse_statuses(pairs: list[str]) -> dict[str, str]:
+    if bare := next((pair for pair in pairs if "=" not in pair), None):
+        raise InputError(f"--status {bare} gives no meaning. Write WORD=MEANING, as in --status Open=unpaid.")
+    return {word: meaning.strip().lower() for word, _, meaning in (pair.rpartition("=") for pair in pairs)}
 
 
 def _parse_columns(pairs: list[str]) -> dict[str, str]:

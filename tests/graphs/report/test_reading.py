@@ -86,9 +86,7 @@ def test_a_file_of_one_row_is_decoded_rightly(saved, encoding, header, name):
     assert read(saved([f"{name},2,3.50"], header, encoding=encoding)).top_products[0].name == name
 
 
-@pytest.mark.parametrize(
-    ("encoding", "name"), [("utf-8", "é"), ("gbk", "苹果"), ("cp1252", "Crème brûlée"), ("utf-16", "茶")]
-)
+@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "é"), ("cp1252", "Crème brûlée"), ("utf-16", "茶")])
 def test_a_name_far_down_a_plain_file_is_decoded_rightly(saved, encoding, name):
     file = saved(["pen,1,0.01"] * 7_000 + [f"{name},1,99.00"], "item,qty,price", encoding=encoding)
     assert read(file).top_products[0].name == name
@@ -135,11 +133,17 @@ def test_a_changed_file_is_read_again(saved):
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
 def test_utf_16_with_no_bom_is_read_or_else_the_option_is_named(saved, encoding):
-    assert read(saved(name="wide.csv", encoding=encoding)) == read(saved())
+    assert read(saved(["pen,2,3.50"] * 3, "item,qty,price", encoding=encoding)).revenue == 21
     too_short = saved(["伞,2,3.50"], "商品,数量,单价", encoding=encoding)
     with pytest.raises(DataError, match="--encoding"):
         read(too_short)
     assert read(too_short, encoding=encoding).revenue == 7
+
+
+def test_one_word_of_gbk_in_a_long_file_takes_the_option_that_the_note_names(saved):
+    file = saved(["pen,1,0.01"] * 7_000 + ["苹果,1,99.00"], "item,qty,price", encoding="gbk")
+    assert read(file).revenue == 169 and "--encoding" in notes_on(file)
+    assert read(file, encoding="gbk").top_products[0].name == "苹果"
 
 
 def test_a_few_chinese_words_in_gbk_are_not_taken_for_accents(saved):

@@ -37,7 +37,7 @@ _TOTAL = Phrase(
 _CURRENCY = Phrase("The files name no currency, so amounts have none.", "文件没有注明币种，金额不带货币单位。")
 _OPEN_DAYS = Phrase("Days with sales: {count} of {length}.", "{length} 天中有 {count} 天有销售记录。")
 _AVERAGE = Phrase(
-    "Orders and the average order count sales before refunds. The average leaves out orders that were reversed in full.",
+    "Orders and the average order count sales before refunds. The average leaves out fully reversed orders.",
     "订单数和平均订单金额按扣除退款之前的销售计算。平均订单金额不含整单冲销的订单。",
 )
 _QUERY = Phrase("Query: {query}", "查询语句：{query}")

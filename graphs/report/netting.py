@@ -15,7 +15,7 @@ APART = ("tax", "shipping")
 CREATE = f"""CREATE OR REPLACE TABLE netted (
     source INTEGER, "order" VARCHAR, product VARCHAR, customer VARCHAR, region VARCHAR, day DATE,
     quantity DECIMAL(18, 6), price DECIMAL(26, 12), amount {_EXACT}, skip VARCHAR, currency VARCHAR, state VARCHAR,
-    status VARCHAR, unknown_status VARCHAR, is_added BOOLEAN,
+    status_word VARCHAR, unknown_status VARCHAR, is_added BOOLEAN,
     {", ".join(f"{each} {_EXACT} DEFAULT 0" for each in (*DEDUCTIONS, *APART))}
 )"""
 
@@ -29,7 +29,7 @@ def insert(table: Table, spelling: Spelling, source: int) -> str:
         orders AS ({_orders(table)}),
         priced AS ({_priced(table)}),
         shared AS MATERIALIZED ({_SHARED})
-        SELECT {kept}, product, quantity, net AS amount, status, unknown_status, false AS is_added,
+        SELECT {kept}, product, quantity, net AS amount, status_word, unknown_status, false AS is_added,
             if(is_sale, NULL, state) AS skip,
             if(state = 'unpaid', greatest(listed, 0), 0) AS unpaid,
             if(state = 'cancelled', greatest(listed, 0), 0) AS cancelled,
@@ -66,7 +66,8 @@ def _filled(table: Table) -> str:
             texts["region"] = f"split_part({texts['region']}, ' ', 1)"
     texts["currency"] = f"upper({texts['currency']})"
     money = {role: f"abs({role})" if role in table.roles else "NULL" for role in terms.MONEY}
-    return f"""SELECT line, order_key, {text("order")} AS "order", {filled("date", "day")} AS day, quantity, price, amount,
+    return f"""SELECT line, order_key, quantity, price, amount,
+            {text("order")} AS "order", {filled("date", "day")} AS day,
             {", ".join(f"{value} AS {role}" for role, value in texts.items())},
             {", ".join(f"{value}::{_EXACT} AS {role}" for role, value in money.items())}
         FROM (
@@ -87,12 +88,12 @@ def _judged(table: Table) -> str:
     never_paid = f"paid_at IS NULL AND coalesce(total, 0) = 0 AND {'paid_at' in table.roles}"
     unknown = "".join(f"if({role}_state IS NULL, {role}, NULL), " for role in roles)
     # An order with a negative row books its own reversal, which its status must not take off a second time.
-    return f"""SELECT *, {words}[list_position(said, state)] AS status,
+    return f"""SELECT *, {words}[list_position(said, state)] AS status_word,
             {"order_key || state" if table.per_order else "line"} AS unit
         FROM (
             SELECT *, coalesce({unknown}NULL::VARCHAR) AS unknown_status, CASE
                 WHEN is_undone AND bool_or(amount < 0 AND is_undone) OVER same_order
-                    AND (amount < 0 OR -sum(least(amount, 0)) OVER same_order >= sum(greatest(amount, 0)) OVER same_order)
+                    AND (amount < 0 OR sum(amount) OVER same_order <= 0)
                     THEN 'paid'
                 WHEN cancelled_at IS NOT NULL OR 'cancelled' IN said THEN 'cancelled'
                 WHEN list_contains(said, 'unpaid') AND NOT coalesce({was_paid}, false) THEN 'unpaid'
@@ -168,7 +169,8 @@ def _priced(table: Table) -> str:
 def _shares(**wholes: str) -> str:
     """Each whole divided between the unit's rows by their amounts. The first row takes what rounding leaves."""
     parts = ", ".join(
-        f"if(is_first, 0, round({whole} * if(weights = 0, 1 / items, amount / weights), 2)::DECIMAL(28, 2)) AS {part}_of"
+        f"if(is_first, 0, round({whole} * if(weights = 0, 1 / items, amount / weights), 2)::DECIMAL(28, 2)) "
+        f"AS {part}_of"
         for part, whole in wholes.items()
     )
     rests = ", ".join(

@@ -46,10 +46,11 @@ def how_read(db: Connection, tables: Sequence[Table]) -> Iterator[Note]:
         else:
             yield Note(problems.READ_WITH, file=some_of(names), used=used)
     for state, phrase in problems.NOT_SOLD.items():
-        query = f"SELECT count(*), list(DISTINCT status) FILTER (status <> '') FROM netted WHERE skip = '{state}'"
-        ((count, words),) = db.execute(query).fetchall()
+        words = "list(DISTINCT left(status_word, 40)) FILTER (status_word <> '')"
+        query = f"SELECT count(*), {words} FROM netted WHERE skip = '{state}'"
+        ((count, said),) = db.execute(query).fetchall()
         if count:
-            yield Note(phrase, count=count, statuses=f" ({some_of(sorted(words))})" if words else "")
+            yield Note(phrase, count=count, statuses=f" ({some_of(sorted(said))})" if said else "")
     if _any(db, "is_added"):
         yield Note(problems.REFUNDS_READ)
 

@@ -237,7 +237,8 @@ REFUND_UNSTATED = Phrase(
 REFUNDED_TWICE = Phrase(
     "Warning: there are negative rows as well as orders marked as refunded or cancelled. If both stand for the same "
     "money, it was taken off twice: leave the marks out with --ignore NAME.",
-    "注意：文件中既有负数记录，也有标记为退款或取消的订单。如果两者是同一笔钱，就被重复扣除了，请用 --ignore 列名 忽略标记。",
+    "注意：文件中既有负数记录，也有标记为退款或取消的订单。如果两者是同一笔钱，就被重复扣除了，"
+    "请用 --ignore 列名 忽略标记。",
 )
 TWO_PLATFORMS = Phrase(
     "Warning: exports of {platforms} were added up. A sale that is in two of them counts twice.",

@@ -43,7 +43,7 @@ def listed(values: Iterable[object]) -> str:
 
 
 def label(cell: str) -> str:
-    """A name without stray spaces, or an id without the ".0" or ",0" that a spreadsheet gave it. Null where it is blank."""
+    """A name without stray spaces, or an id without a spreadsheet's ".0" or ",0". Null where it is blank."""
     trimmed = f"trim(replace({cell}, '\u00a0', ' '), '{_SPACES}')"
     # Trimming is slow, and these tests are not.
     ends = [f"ends_with({cell}, '{end}')" for end in (*_SPACES, ".0", ",0")]

@@ -11,6 +11,7 @@ from retinue.graphs.report import columns, problems
 from retinue.graphs.report.problems import Note
 from retinue.graphs.report.reading import Reading
 from retinue.graphs.report.tables import Table, sampled
+from retinue.nodes.text.phrases import Phrase
 
 STATUSES = ("payment_status", "status", "item_status", "captured", "dispute_status")
 MONEY = (
@@ -106,7 +107,7 @@ def _unused(table: Table, header: list[str]) -> Iterator[Note]:
             yield Note(kind[2], file=table.name, column=cell.strip()[:80])
 
 
-def _by_cells(table: Table, at: int) -> tuple[str, set[str], problems.Phrase] | None:
+def _by_cells(table: Table, at: int) -> tuple[str, set[str], Phrase] | None:
     """For a column with a name such as "Type", or in another language."""
     cells = {cell.strip().lower() for cell in sampled(table, at)}
     if (

@@ -6,22 +6,24 @@ add a model call and its tokens to every turn, and would have nothing to decide.
 
 from collections.abc import Callable, Sequence
 from time import time
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
+from pydantic.json_schema import SkipJsonSchema
 
+from retinue.graphs.weather.credit import CREDIT
 from retinue.graphs.weather.kept import Kept, Topic
 from retinue.graphs.weather.mentions import LIKELY, Mention, named
-from retinue.graphs.weather.open_meteo import DAYS, Forecast, OpenMeteo, OutageError, Place
-from retinue.graphs.weather.wishes import WEEKDAYS, Wishes, wishes_in
+from retinue.graphs.weather.open_meteo import DAYS, OpenMeteo, OutageError, Place
+from retinue.graphs.weather.wishes import Style, Weekday, Wishes, days_meant
 from retinue.graphs.weather.wording import Wording
-from retinue.nodes.keyless.hints import whole_message
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result, merge_results
 from retinue.nodes.text.phrases import Phrase
 
-CHARS_READ = 2_000
+DESCRIPTION = "Use when the user asks about the weather or what to wear, or follows up with another style, day or city."
 MOST_WARMTH = 2
+_WEEKS = {"this": "week", "next": "next week"}
 
 _WHICH_CITY = Phrase("Which city are you asking about?", "请问您想查哪个城市的天气？")
 _NOT_FOUND = Phrase(
@@ -47,28 +49,49 @@ _OTHER_STYLES = Phrase(
     "想换个风格可以告诉我：商务、休闲、正式、运动、户外，或者暖和一点、轻薄一点。",
 )
 
-City = Annotated[
-    str,
-    Field(description="The city's name alone. Leave it out to keep the last one.", json_schema_extra=whole_message()),
-]
-Words = Annotated[
-    str, Field(description="The user's words, which may name a day or a style.", json_schema_extra=whole_message())
-]
+CalendarDay = Annotated[str, Field(pattern=r"^(\d{4}-)?\d\d-\d\d$")]
 
 
-def weather_tool(service: OpenMeteo, find_places: Callable[[str], list[Mention]]) -> Callable[..., Result]:
-    """`find_places` searches the request when the model has not picked out a city."""
+def weather_tool(
+    service: OpenMeteo, read_request: Callable[[str], tuple[list[Mention], Wishes]]
+) -> Callable[..., Result]:
+    """For a language model. `read_request` serves older callers, which pass the user's words as `request`."""
 
-    def get_weather(caller: Caller, city: City = "", request: Words = "") -> Result:
-        """Use when the user asks about the weather or what to wear, or follows up with another style, day or city."""
-        is_picked_out = city.strip() and city != request
-        mentions = [named(city)] if is_picked_out else find_places(request[:CHARS_READ])
-        return _answer(Kept(service, caller, time()), mentions, wishes_in(request[:CHARS_READ]))
+    def get_weather(
+        caller: Caller,
+        city: Annotated[str, Field(description="The city's name alone.")] = "",
+        days_ahead: Annotated[Sequence[int], Field(description="0 is today, 1 is tomorrow.")] = (),
+        dates: Annotated[Sequence[CalendarDay], Field(description="MM-DD, or YYYY-MM-DD if a year was said.")] = (),
+        weekdays: Sequence[Weekday | Literal["weekend"]] = (),
+        week: Annotated[Literal["this", "next"] | None, Field(description="Alone, all of its days.")] = None,
+        style: Style | None = None,
+        warmth: Annotated[Literal["warmer", "lighter"] | None, Field(description="Than the last advice.")] = None,
+        unit: Literal["C", "F"] | None = None,
+        asks_about_rain: bool = False,
+        request: SkipJsonSchema[str] = "",
+    ) -> Result:
+        mentions, said = read_request(request)
+        days = (
+            *(f"+{count}" for count in days_ahead),
+            *(date if date.count("-") == 2 else f"*-{date}" for date in dates),
+            *weekdays,
+            *([_WEEKS[week]] if week else []),
+        )
+        wishes = Wishes(
+            days=days or said.days,
+            style=style or said.style,
+            warmth={"warmer": 1, "lighter": -1, None: said.warmth}[warmth],
+            unit=unit or said.unit,
+            asks_about_rain=asks_about_rain or said.asks_about_rain,
+        )
+        return answer(service, caller, [named(city)] if city.strip() and city != request else mentions, wishes)
 
+    get_weather.__doc__ = f"{DESCRIPTION} Give only what the user said now: what you leave out stays as it was."
     return get_weather
 
 
-def _answer(kept: Kept, mentions: list[Mention], wishes: Wishes) -> Result:
+def answer(service: OpenMeteo, caller: Caller, mentions: list[Mention], wishes: Wishes) -> Result:
+    kept = Kept(service, caller, time())
     before, language = kept.topic(), kept.caller.language
     topic = _updated(before, wishes, kept.now)
     # With a place at hand, a stray word is not worth a look-up.
@@ -87,7 +110,10 @@ def _answer(kept: Kept, mentions: list[Mention], wishes: Wishes) -> Result:
         kept.keep(topic)
     for name in unknown:
         results.append(Result.ask(_NOT_FOUND.say(language, name=name), missing=["city"]))
-    return merge_results(results or [Result.ask(_WHICH_CITY.say(language), missing=["city"])])
+    merged = merge_results(results or [Result.ask(_WHICH_CITY.say(language), missing=["city"])])
+    if any(result.status == "success" for result in results):
+        return merged.model_copy(update={"message": f"{merged.message}\n{CREDIT.say(language)}"})
+    return merged
 
 
 def _updated(topic: Topic, wishes: Wishes, now: float) -> Topic:
@@ -105,7 +131,7 @@ def _updated(topic: Topic, wishes: Wishes, now: float) -> Topic:
 def _advise(kept: Kept, place: Place, topic: Topic, before: Topic, wishes: Wishes) -> Result:
     forecast, is_reused = kept.forecast(place)
     language = kept.caller.language
-    days = _days_meant(topic.days, forecast) if forecast.is_same_day(topic.days_asked_at, kept.now) else []
+    days = days_meant(topic.days, forecast) if forecast.is_same_day(topic.days_asked_at, kept.now) else []
     if wishes.days and not days:
         return Result.failed(_NO_SUCH_DAY.say(language, name=place.name, days=DAYS))
     days = days or [0]
@@ -122,18 +148,3 @@ def _advise(kept: Kept, place: Place, topic: Topic, before: Topic, wishes: Wishe
     return Result.success(
         message, {"now": forecast.current, "days": [d for at in days for d in forecast.daily[at : at + 1]]}
     )
-
-
-def _days_meant(wanted: Sequence[str], forecast: Forecast) -> list[int]:
-    """Counted from the place's own today, which is the forecast's first day."""
-    weekdays = [WEEKDAYS[day.time.weekday()] for day in forecast.daily]
-    days = {int(each) for each in wanted if each.startswith("+")}
-    names = {*wanted, *(WEEKDAYS[5:] if "weekend" in wanted else ())} & {*WEEKDAYS}
-    next_monday = len(WEEKDAYS) - WEEKDAYS.index(weekdays[0]) if weekdays else 0
-    first = next_monday if "next week" in wanted else 0
-    if names or {"week", "next week"} & {*wanted}:
-        last = next_monday if "weekend" in wanted and not first else len(weekdays)
-        days |= {at for at, name in enumerate(weekdays) if first <= at < last and (name in names or not names)}
-    if "other" in wanted:
-        days.discard(0)
-    return [at for at in sorted(days) if at == 0 or (at < len(weekdays) and forecast.daily[at].span)]

@@ -1,5 +1,7 @@
 """The WMO weather codes that Open-Meteo uses."""
 
+import re
+
 from retinue.nodes.text.phrases import Phrase
 
 SKIES = {
@@ -35,3 +37,9 @@ SKIES = {
 THUNDER = frozenset({95, 96, 99})
 RAIN = frozenset({51, 53, 55, 56, 57, 61, 63, 65, 66, 67, 80, 81, 82}) | THUNDER
 SLIPPERY = frozenset({56, 57, 66, 67, 71, 73, 75, 77, 85, 86})
+
+WEATHER_WORDS = re.compile(
+    r"[°℃℉]|\b(?:degrees|sunny|cloudy|overcast|rain\w+|snow\w+|windy|mild|chilly|warm|cold|hot)\b"
+    r"|[\d十零]\s?度|晴|多云|阴天|[下有小中大阵][雨雪]|[寒较很偏][冷热]|温暖|凉爽",
+    re.IGNORECASE,
+)

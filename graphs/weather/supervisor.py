@@ -1,16 +1,18 @@
 """The weather application's supervisor."""
 
-import re
 from collections.abc import Sequence
 from importlib.resources import files
 from typing import Any
 
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.supervisor import supervisor
+from retinue.graphs.weather.credit import Credit
 from retinue.graphs.weather.get_weather import weather_tool
-from retinue.graphs.weather.keyless.place_extraction import mentions_in
 from retinue.graphs.weather.keyless.routing import out_of_scope
+from retinue.graphs.weather.keyless.tool import keyless_tool, read_request
 from retinue.graphs.weather.open_meteo import OpenMeteo
+from retinue.graphs.weather.sky import WEATHER_WORDS
+from retinue.nodes.keyless.model import is_keyless
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
@@ -20,20 +22,15 @@ INSTRUCTIONS = (
     "one. Never guess a city. Answer from what it returns, and build on your earlier advice. If it fails, say why "
     "and describe no weather. Answer greetings, and briefly decline anything else, yourself."
 )
-_WEATHER = re.compile(
-    r"[°℃℉]|\b(?:degrees|sunny|cloudy|overcast|rain\w+|snow\w+|windy|mild|chilly|warm|cold|hot)\b"
-    r"|[\d十零]\s?度|晴|多云|阴天|[下有小中大阵][雨雪]|[寒较很偏][冷热]|温暖|凉爽",
-    re.IGNORECASE,
-)
 
 
 def weather_adviser(service: OpenMeteo, **options: Any) -> ThreadGraph:
     """`options` go to `supervisor`."""
     requests = (files(__package__) / "examples" / "get_weather.txt").read_text(encoding="utf-8").splitlines()
-    # The embedded model always relies on `mentions_in`. A language model reaches it only by naming no separate city.
-    tool = examples(*requests)(weather_tool(service, find_places=mentions_in))
+    tool = keyless_tool(service) if is_keyless(options["model"]) else weather_tool(service, read_request)
+    options["guards"] = [*options.get("guards", ()), Credit()]
     return supervisor(
-        [tool],
+        [examples(*requests)(tool)],
         instructions=INSTRUCTIONS,
         grounding="always",
         checks=[_no_weather_without_a_forecast],
@@ -44,6 +41,6 @@ def weather_adviser(service: OpenMeteo, **options: Any) -> ThreadGraph:
 
 def _no_weather_without_a_forecast(text: str, results: Sequence[Result]) -> str | None:
     """The grounding guard sees only figures, and lets small ones pass."""
-    if results and results[-1].status != "success" and _WEATHER.search(text):
+    if results and results[-1].status != "success" and WEATHER_WORDS.search(text):
         return "get_weather gave no forecast. Say why, and describe no weather."
     return None

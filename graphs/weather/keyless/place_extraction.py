@@ -10,8 +10,8 @@ from functools import cache
 from importlib.resources import files
 from itertools import groupby
 
+from retinue.graphs.weather.keyless.wish_extraction import PHRASES
 from retinue.graphs.weather.mentions import LIKELY, LONGEST_NAME, PLACE_TAG, SURE, Mention, Token, tokenize
-from retinue.graphs.weather.wishes import PHRASES
 
 MOST_NAMES = 3
 

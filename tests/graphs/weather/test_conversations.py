@@ -102,6 +102,11 @@ def test_an_unknown_city_is_named_and_the_last_one_does_not_stand_in(say, text, 
         ("today and tomorrow", ["14.4", "11.4"]),
         ("下周五", []),
         ("yesterday", []),
+        *((text, ["8.4"]) for text in ("March 6", "on the 6th", "6th of March", "2026-03-06", "3/6", "6/3")),
+        *((text, ["8.4"]) for text in ("3月6日", "三月六号呢", "6号", "2026年3月6日", "两天以后", "Friday, Mar. 6")),
+        *((text, ["2.4"]) for text in ("in four days", "4 days from now", "四天后", "过4天")),
+        *((text, []) for text in ("December 29", "12月29日", "十二月二十九", "March 6, 2025", "Friday, March 20")),
+        *((text, []) for text in ("in ten days", "in a week", "2 days ago", "三天前", "February 30", "45号")),
     ],
 )
 def test_a_day_is_counted_from_the_places_own_today(say, weather, text, highs):
@@ -110,6 +115,22 @@ def test_a_day_is_counted_from_the_places_own_today(say, weather, text, highs):
     answer = say(text)
     assert re.findall(r"(?:to|至) (-?[\d.]+)°C", answer) == highs
     assert highs or re.match("I have no forecast|没有", answer)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Weather in Suzhou on March 8", "Suzhou in four days?", "March 8 Suzhou", "3月8日苏州天气", "苏州四天后穿什么"],
+)
+def test_a_date_beside_the_city_is_no_part_of_its_name(say, weather, text):
+    weather.today = datetime.date(2026, 3, 4)
+    assert re.findall(r"(?:to|至) (-?[\d.]+)°C", say(text)) == ["2.4"]
+    assert apis(weather) == ["search", "forecast"]
+
+
+def test_every_answer_with_weather_credits_its_source_once(say):
+    answers = [say(text) for text in ("compare paris and london", "more formal", "北京天气")]
+    assert [answer.count("https://open-meteo.com") for answer in answers] == [1, 1, 1]
+    assert "open-meteo" not in say("weather in zzyzxville")
 
 
 def test_fahrenheit_is_worked_out_and_kept(say):

@@ -1,3 +1,4 @@
+import datetime
 import json
 import subprocess
 import sys
@@ -9,6 +10,8 @@ from retinue import load
 from tests.kit.endpoint import completion, tool_call
 from tests.kit.turns import on, reply, says
 
+CREDIT = "\nWeather data by Open-Meteo.com: https://open-meteo.com/"
+
 
 def looks_up(**arguments):
     return completion(calls=[tool_call("get_weather", **arguments)])
@@ -17,13 +20,35 @@ def looks_up(**arguments):
 def test_a_language_model_names_the_city_and_words_the_advice(endpoint, weather, run, clock):
     endpoint.script = [
         *(looks_up(city="Suzhou"), completion("It is 12.4°C with light rain: take a jacket.")),
-        *(looks_up(city="Suzhou", request="dressier"), completion("At 12.4°C, add a dark suit.")),
+        *(looks_up(style="formal"), completion("At 12.4°C, add a dark suit.")),
     ]
     graph = load("weather", model=endpoint.model(), checkpointer=InMemorySaver())
-    assert reply(run(graph, says("What do I wear where the classical gardens are?"), on())).endswith("a jacket.")
-    assert reply(run(graph, says("dressier"), on())) == "At 12.4°C, add a dark suit."
+    assert reply(run(graph, says("What do I wear where the classical gardens are?"), on())).endswith(f"jacket.{CREDIT}")
+    assert reply(run(graph, says("dressier"), on())) == f"At 12.4°C, add a dark suit.{CREDIT}"
     assert "Formal" in json.loads(endpoint.requests[-1]["messages"][-1]["content"])["message"]
     assert len(weather.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "days"),
+    [
+        ({"days_ahead": [0, 4]}, ["04", "08"]),
+        ({"dates": ["03-06", "2026-03-07"]}, ["06", "07"]),
+        ({"weekdays": ["weekend"]}, ["07", "08"]),
+        ({"weekdays": ["monday"], "week": "next"}, ["09"]),
+        ({"dates": ["12-29"]}, []),
+        ({"days_ahead": [-1]}, []),
+    ],
+)
+def test_a_language_model_chooses_the_day_by_typed_arguments(endpoint, weather, arguments, days):
+    weather.today = datetime.date(2026, 3, 4)
+    endpoint.script = [looks_up(city="Suzhou", **arguments), completion("Here you are."), completion("Any time.")]
+    graph = load("weather", model=endpoint.model(), checkpointer=InMemorySaver())
+    assert reply(graph.invoke(says("Suzhou, on my birthday"), on())) == "Here you are." + CREDIT * bool(days)
+    result = json.loads(endpoint.requests[-1]["messages"][-1]["content"])
+    assert [day["time"][-2:] for day in (result.get("data") or {}).get("days", [])] == days
+    assert "request" not in endpoint.requests[0]["tools"][0]["function"]["parameters"]["properties"]
+    assert reply(graph.invoke(says("Thanks"), on())) == "Any time."
 
 
 @pytest.mark.parametrize("invented", ["It is 23°C and sunny.", "It is about 9 degrees.", "巴黎今天晴，适合穿短袖。"])
@@ -51,6 +76,7 @@ def test_the_embedded_model_holds_a_conversation(clock):
         ("a little more relaxed", "Casual"),
         ("thanks", "anything else"),
         ("那大理明天呢", "明天：15.6°C"),
+        ("and in four days?", "°C to"),
         ("Who wrote Hamlet? Tell me a story", "You can ask"),
     ]:
         assert expected in reply(graph.invoke(says(text), on()))

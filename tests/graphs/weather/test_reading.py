@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from retinue.graphs.weather.keyless.place_extraction import MOST_NAMES, mentions_in
+from retinue.graphs.weather.keyless.wish_extraction import wishes_in
 from retinue.graphs.weather.mentions import LIKELY
-from retinue.graphs.weather.wishes import Wishes, wishes_in
+from retinue.graphs.weather.wishes import Wishes
 
 
 def names(text):
@@ -60,6 +61,8 @@ def test_other_words_are_not_taken_for_a_city(text):
         ("不要太厚", Wishes(warmth=-1)),
         ("is it warmer tomorrow?", Wishes(days=("+1",))),
         ("明天会暖和一点吗", Wishes(days=("+1",))),
+        ("May I wear shorts at 20 degrees?", Wishes()),
+        ("坐2号线", Wishes()),
         ("昆明天气", Wishes()),
         ("三明天气怎么样", Wishes()),
         ("昆明明天气温", Wishes(days=("+1",))),
@@ -72,9 +75,15 @@ def test_a_wish_is_read(text, wishes):
 
 @settings(max_examples=150)
 @given(
-    st.lists(st.sampled_from(["in ", "那", "市", "天气", "Paris", ", ", "苏州", "'s", " and "]) | st.text(max_size=4))
+    st.lists(
+        st.sampled_from(
+            ["in ", "那", "市", "天气", "Paris", ", ", "苏州", "'s", " and ", "12", "月", "十", "号", "/", "May "]
+        )
+        | st.text(max_size=4)
+    )
 )
 def test_any_text_gives_a_few_names_that_stand_in_it(pieces):
     text = "".join(pieces)
     found = mentions_in(text)
+    assert all(wishes_in(text).days)
     assert len(found) <= MOST_NAMES and all(each.name in text.replace("’", "'") for each in found)

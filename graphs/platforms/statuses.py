@@ -8,8 +8,6 @@ from importlib.resources import files
 
 from retinue.graphs.platforms.platform import Platform
 
-STATES = ("cancelled", "unpaid", "refunded", "partly_refunded", "paid")
-"""Where two columns disagree, the earlier state holds."""
 SEPARATORS = "[\\s_,，\u00a0\u3000-]+"
 
 

@@ -92,12 +92,14 @@ def roles_in(header: Sequence[str], chosen: Mapping[str, str], platform: Platfor
     if platform:
         found = {role: [at] for role, at in platform.positions_in(header).items() if role in ROLES} | found
     names = {at: plain(cell) for at, cell in enumerate(header) if not _NOT_OF_THE_SALE.search(plain(cell))}
-    for rank in range(0 if platform else max(map(len, _NAMES.values()))):
+    for rank in range(1 if platform else max(map(len, _NAMES.values()))):
         for role, patterns in _NAMES.items():
             if role not in found and rank < len(patterns):
                 taken = {at for each in found.values() for at in each}
                 fitting = [at for at, name in names.items() if at not in taken and re.fullmatch(patterns[rank], name)]
-                found |= {role: fitting} if fitting else {}
+                # A platform's table settles the money, and a name only adds a date or a label that it lacks.
+                is_allowed = not platform or (role in ("date", *LABELS) and len(fitting) == 1)
+                found |= {role: fitting} if fitting and is_allowed else {}
     if {"quantity", "price"} <= found.keys() and not is_amount_chosen:
         found.pop("amount", None)
     elif "amount" in found:

@@ -101,7 +101,7 @@ def _amount_with_terms(table: Table, amount: str) -> str:
         if role in cell
     ]
     may_be_blank = [f"{state_in(table, cell[r])} IN ('unpaid', 'cancelled')" for r in terms.STATUSES if r in cell]
-    may_be_blank += [f"trim({cell['order']}) <> ''"] if table.platform else []
+    may_be_blank += [f"regexp_matches({cell['date']}, '[0-9]')"] if table.platform and "date" in cell else []
     blank = f"CASE WHEN {' OR '.join(may_be_blank) or 'false'} THEN 0 END"
     return f"CASE WHEN {' AND '.join(readable)} THEN coalesce({amount}, {blank}) END"
 

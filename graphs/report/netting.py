@@ -87,6 +87,9 @@ def _judged(table: Table) -> str:
     )
     never_paid = f"paid_at IS NULL AND coalesce(total, 0) = 0 AND {'paid_at' in table.roles}"
     unknown = "".join(f"if({role}_state IS NULL, {role}, NULL), " for role in roles)
+    signed = ", ".join(
+        f"if(list_contains({said}, 'credit'), -abs({each}), {each}) AS {each}" for each in ("quantity", "amount")
+    )
     # An order with a negative row books its own reversal, which its status must not take off a second time.
     return f"""SELECT *, {words}[list_position(said, state)] AS status_word,
             {"order_key || state" if table.per_order else "line"} AS unit
@@ -102,7 +105,7 @@ def _judged(table: Table) -> str:
                 WHEN {never_paid} THEN 'unpaid'
                 ELSE 'paid' END AS state
             FROM (
-                SELECT *, {said} AS said,
+                SELECT * REPLACE ({signed}), {said} AS said,
                     cancelled_at IS NOT NULL OR list_has_any(said, ['cancelled', 'refunded']) AS is_undone
                 FROM (SELECT * {states} FROM filled)
             ) WINDOW same_order AS (PARTITION BY order_key)

@@ -220,9 +220,11 @@ UNUSED_CURRENCY = Phrase(
 )
 UNKNOWN_STATUS = Phrase(
     'Warning: rows whose status in column "{column}" is not known were counted as paid: {count:,} ({statuses}). Say '
-    'what each means, as with --status "{first}=paid", or unpaid, cancelled or refunded.',
+    'what each means, as with --status "{first}=paid", or unpaid, cancelled, refunded, or credit for a row that is '
+    "itself a refund.",
     "注意：“{column}”列中有 {count:,} 行的状态无法识别（{statuses}），已按已付款计入。"
-    '请说明其含义，例如 --status "{first}=paid"，也可以是 unpaid、cancelled 或 refunded。',
+    '请说明其含义，例如 --status "{first}=paid"，也可以是 unpaid、cancelled、refunded，'
+    "或 credit（该行本身是退款）。",
 )
 REPEATED = Phrase(
     'Warning: column "{column}" of {file} is the same on all the rows of an order, so it was counted once for each '

@@ -9,7 +9,8 @@ from retinue.nodes.spec.errors import InputError
 
 DATE_ORDERS = ("dmy", "mdy", "ymd")
 DECIMAL_MARKS = ("point", "comma")
-MEANINGS = ("paid", "unpaid", "cancelled", "refunded")
+MEANINGS = ("paid", "unpaid", "cancelled", "refunded", "credit")
+"""A `refunded` row is a sale that was paid back. A `credit` row is itself the refund."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from retinue.graphs.report.sql import Connection
 
 TIMES_MEDIAN = 5
 FEWEST_FOR_A_PATTERN = 3
+MOST_LARGE = 4
 
-# A pair is a `one_off` if it is very large or one of very few. Many ordinary pairs are returns, and worth advice.
+# A pair is a `one_off` if it is one of very few, or far larger than both most orders and most other pairs. Many like
+# pairs are returns, and worth advice.
 _CREATE = f"""CREATE TABLE reversals AS
     WITH orders AS NOT MATERIALIZED (
         SELECT "order", sign, day, customer, abs(revenue) AS amount, abs(units) AS units FROM sums
@@ -27,7 +29,8 @@ _CREATE = f"""CREATE TABLE reversals AS
     )
     SELECT *, count(*) OVER () < {FEWEST_FOR_A_PATTERN} AS one_off FROM pairs"""
 _MARK_LARGE = f"""UPDATE reversals SET one_off = true WHERE amount > {TIMES_MEDIAN} * (
-    SELECT quantile_disc(revenue, 0.5) FROM sums WHERE skip IS NULL AND NOT by_product AND sign > 0)"""
+    SELECT quantile_disc(revenue, 0.5) FROM sums WHERE skip IS NULL AND NOT by_product AND sign > 0
+) AND amount > 2 * coalesce((SELECT amount FROM reversals ORDER BY amount DESC LIMIT 1 OFFSET {MOST_LARGE}), 0)"""
 IS_REVERSED = '"order" IN (SELECT sale FROM reversals)'
 IS_ONE_OFF = 'coalesce("order" IN (SELECT unnest([sale, back]) FROM reversals WHERE one_off), false)'
 

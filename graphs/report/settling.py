@@ -17,7 +17,8 @@ def at_a_glance(table: Table, reading: Reading) -> Spelling:
     """From the first rows. What they leave open is read strictly, so a later row that depends on it is noticed."""
     marks = {role: reading.decimal or numerals.mark_in(sampled(table, role)) for role in NUMBERS if role in table.roles}
     money = _money(table)
-    currency = numerals.currency_in([*sampled(table, money), table.header[table.roles[money]]])
+    cells = [cell for role in (money, *terms.MONEY) if role in table.roles for cell in sampled(table, role)]
+    currency = numerals.currency_in([*cells, table.header[table.roles[money]]])
     days = sampled(table, "date") if "date" in table.roles else []
     # Only all the rows can tell whether a short year stands first or last.
     order = _only(dates.orders_that_fit(days)) if dates.end_in_full_years(days) else None

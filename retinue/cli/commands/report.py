@@ -49,7 +49,7 @@ def report(
     status: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="WORD=MEANING", help="Whether a status means paid, unpaid, cancelled or refunded. Repeatable."
+            metavar="WORD=MEANING", help="A status means paid, unpaid, cancelled, refunded or credit. Repeatable."
         ),
     ] = None,
     currency: Annotated[str | None, typer.Option(metavar="CODE", help="Only the rows in this currency.")] = None,

@@ -232,6 +232,11 @@ def test_in_an_unknown_file_a_plain_column_is_used(saved, more, first, second, r
         ("Coupon", "10", "0", "--ignore", {"ignore": ["coupon"]}, 140),
         ("Money returned", "0", "5", "--column refund=", {"columns": {"refund": "Money returned"}}, 135),
         ("Stage", "paid", "void", "--column status=", {"columns": {"status": "Stage"}}, 100),
+        (
+            *("Type", "sale", "refund", "--column status="),
+            {"columns": {"status": "Type"}, "statuses": {"sale": "paid", "refund": "credit"}},
+            60,
+        ),
         ("付款时间", "2026-03-02", "", "--column paid_at=", {"columns": {"paid_at": "付款时间"}}, 100),
         ("In", "USD", "EUR", "--column currency=", {"columns": {"currency": "In"}, "currency": "EUR"}, 40),
         (
@@ -288,6 +293,12 @@ def test_many_orders_that_come_back_whole_are_still_returns(saved):
     sold = [f"A{day},2024-03-{day:02},Mug,1,10.00,{day},UK" for day in range(1, 15)]
     back = [f"C{day},2024-03-14,Mug,-1,10.00,{day},UK" for day in range(1, 5)]
     assert "Ask why Mug comes back" in report_on(saved([*sold, *back]))
+
+
+def test_dear_goods_that_often_come_back_are_no_one_offs(saved):
+    rows = [f"{at},10,paid" for at in range(30)] + [f"L{at},100,refunded" for at in range(7)]
+    cancellations = read(saved([*rows, "X,9000,refunded"], "order,amount,status"))[0].cancellations
+    assert (cancellations.reversed, cancellations.percent) == (9000, 70)
 
 
 def test_an_id_that_was_saved_with_a_decimal_comma_is_shown_whole(saved):

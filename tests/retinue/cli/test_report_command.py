@@ -75,3 +75,12 @@ def test_with_no_key_the_sample_is_reported_and_another_process_follows_up(termi
     assert report.startswith("# 销售周报") and "虚构" in report
     command = [sys.executable, "-m", "retinue", "ask", "--thread", "t", "改成月报"]
     assert subprocess.run(command, capture_output=True, text=True, check=True).stdout.startswith("# 销售月报")
+
+
+def test_the_options_for_statuses_and_currencies_settle_a_warning(terminal):
+    Path("sales.csv").write_text("qty,price,status,currency,coupon\n1,5,Open,EUR,\n1,7,paid,EUR,X\n1,9,paid,USD,\n")
+    figures = json.loads(terminal.out("report", "sales.csv", "--figures", "--currency", "EUR"))
+    assert (figures["revenue"], len(figures["warnings"])) == (12, 2)
+    settled = ["--currency", "EUR", "--status", "Open=unpaid", "--ignore", "coupon"]
+    figures = json.loads(terminal.out("report", "sales.csv", "--figures", *settled))
+    assert (figures["revenue"], figures["bridge"]["unpaid"], figures["warnings"]) == (7, 5, [])

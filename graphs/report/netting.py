@@ -10,6 +10,8 @@ from retinue.graphs.report.sql import listed, literal
 from retinue.graphs.report.tables import Table, sampled
 
 _EXACT = "DECIMAL(38, 18)"
+_PLACE_IN_UNIT = """count(*) OVER same_unit AS items, sum(amount) OVER same_unit AS weights,
+    row_number() OVER (PARTITION BY unit ORDER BY amount DESC, product, line) = 1 AS is_first"""
 DEDUCTIONS = ("unpaid", "cancelled", "discounts", "included_tax")
 APART = ("tax", "shipping")
 CREATE = f"""CREATE OR REPLACE TABLE netted (
@@ -24,11 +26,11 @@ def insert(table: Table, spelling: Spelling, source: int) -> str:
     kept = f'{source} AS source, "order", customer, region, day, price, currency, state'
     return f"""INSERT INTO netted BY NAME
         WITH cells AS MATERIALIZED ({parsed([table], spelling)}),
-        filled AS ({_filled(table)}),
+        filled AS MATERIALIZED ({_filled(table)}),
         judged AS ({_judged(table)}),
         orders AS ({_orders(table)}),
         priced AS ({_priced(table)}),
-        shared AS MATERIALIZED ({_SHARED})
+        shared AS MATERIALIZED ({_shared(table)})
         SELECT {kept}, product, quantity, net AS amount, status_word, unknown_status, false AS is_added,
             if(is_sale, NULL, state) AS skip,
             if(state = 'unpaid', greatest(listed, 0), 0) AS unpaid,
@@ -77,9 +79,14 @@ def _filled(table: Table) -> str:
 
 
 def _judged(table: Table) -> str:
-    """Adds each row's `state`, and the `unit` of rows whose money is worked out together."""
+    """Adds each row's `state`, and the `unit` of rows whose money is worked out together where any is per order."""
     roles = [role for role in terms.STATUSES if role in table.roles]
-    states = "".join(f", {state_in(table, role)} AS {role}_state" for role in roles)
+    # Each word is looked up once, and not on every row.
+    states = "".join(
+        f" LEFT JOIN (SELECT {role}, {state_in(table, role)} AS {role}_state FROM (SELECT DISTINCT {role} FROM filled))"
+        f" USING ({role})"
+        for role in roles
+    )
     said = f"[{', '.join(f'{role}_state' for role in roles)}]::VARCHAR[]"
     words = f"([{', '.join(roles)}]::VARCHAR[])"
     was_paid = (
@@ -91,24 +98,26 @@ def _judged(table: Table) -> str:
         f"if(list_contains({said}, 'credit'), -abs({each}), {each}) AS {each}" for each in ("quantity", "amount")
     )
     # An order with a negative row books its own reversal, which its status must not take off a second time.
-    return f"""SELECT *, {words}[list_position(said, state)] AS status_word,
-            {"order_key || state" if table.per_order else "line"} AS unit
+    return f"""WITH marked AS NOT MATERIALIZED (
+            SELECT * REPLACE ({signed}), {said} AS said,
+                cancelled_at IS NOT NULL OR list_has_any(said, ['cancelled', 'refunded']) AS is_undone
+            FROM filled {states}
+        ), with_reversals AS (SELECT order_key FROM marked WHERE amount < 0 AND is_undone)
+        SELECT *, {words}[list_position(said, state)] AS status_word,
+            order_key || state AS unit
         FROM (
             SELECT *, coalesce({unknown}NULL::VARCHAR) AS unknown_status, CASE
-                WHEN is_undone AND bool_or(amount < 0 AND is_undone) OVER same_order
-                    AND (amount < 0 OR sum(amount) OVER same_order <= 0)
-                    THEN 'paid'
+                WHEN is_undone AND (amount < 0 OR order_key IN (
+                    SELECT order_key FROM marked WHERE order_key IN (FROM with_reversals)
+                    GROUP BY order_key HAVING sum(amount) <= 0
+                )) THEN 'paid'
                 WHEN cancelled_at IS NOT NULL OR 'cancelled' IN said THEN 'cancelled'
                 WHEN list_contains(said, 'unpaid') AND NOT coalesce({was_paid}, false) THEN 'unpaid'
                 WHEN 'refunded' IN said THEN 'refunded'
                 WHEN 'partly_refunded' IN said THEN 'partly_refunded'
                 WHEN {never_paid} THEN 'unpaid'
                 ELSE 'paid' END AS state
-            FROM (
-                SELECT * REPLACE ({signed}), {said} AS said,
-                    cancelled_at IS NOT NULL OR list_has_any(said, ['cancelled', 'refunded']) AS is_undone
-                FROM (SELECT * {states} FROM filled)
-            ) WINDOW same_order AS (PARTITION BY order_key)
+            FROM marked
         )"""
 
 
@@ -116,23 +125,25 @@ def _orders(table: Table) -> str:
     """Adds the money of each row's unit."""
 
     def of_unit(role: str, value: str = "") -> str:
+        if not table.per_order or role not in (*table.roles, "amount"):
+            return value or role
         return f"{'max' if role in table.per_order else 'sum'}({value or role}) OVER same_unit"
 
     done = literal(table.platform.refund_done if table.platform else "")
     # A spreadsheet stores 10% as 0.1.
-    scale = "if(max(discount_percent) OVER () < 1, 1, 0.01)"
-    if "discount_percent" in table.roles and any("%" in cell for cell in sampled(table, "discount_percent")):
-        scale = "0.01"
+    scale = "0.01"
+    if "discount_percent" in table.roles and not any("%" in cell for cell in sampled(table, "discount_percent")):
+        scale = "if((SELECT max(discount_percent) FROM filled) < 1, 1, 0.01)"
     percent_off = f"(abs(amount)::DECIMAL(24, 6) * discount_percent::DECIMAL(9, 4) * {scale})::{_EXACT}"
     return f"""SELECT *, {of_unit("amount")} AS gross, {of_unit("list_total")} AS order_list,
             {of_unit("subtotal")} AS order_subtotal, {of_unit("total")} AS stated_total,
-            coalesce({of_unit("discount")}, 0) + coalesce(sum(percent_off) OVER same_unit, 0) AS order_discount,
+            coalesce({of_unit("discount")}, 0)
+                + coalesce({of_unit("discount_percent", "percent_off")}, 0) AS order_discount,
             coalesce({of_unit("refund", f"if(refund_status <> {done}, 0, refund)")}, 0) AS order_refund,
             coalesce({of_unit("tax")}, 0) AS goods_tax,
             goods_tax + coalesce({of_unit("shipping_tax")}, 0) AS order_tax,
             coalesce({of_unit("shipping")}, 0) - coalesce({of_unit("shipping_discount")}, 0) AS order_shipping,
-            count(*) OVER same_unit AS items, sum(amount) OVER same_unit AS weights,
-            row_number() OVER (PARTITION BY unit ORDER BY amount DESC, product, line) = 1 AS is_first
+            {_PLACE_IN_UNIT if table.per_order else "1 AS items, true AS is_first"}
         FROM (SELECT *, {percent_off} AS percent_off FROM judged)
         WINDOW same_unit AS (PARTITION BY unit)"""
 
@@ -169,8 +180,11 @@ def _priced(table: Table) -> str:
     FROM orders"""
 
 
-def _shares(**wholes: str) -> str:
+def _shared(table: Table) -> str:
     """Each whole divided between the unit's rows by their amounts. The first row takes what rounding leaves."""
+    wholes = {"listed": "goods_listed", "net": "goods", "tax_part": "tax_inside"}
+    if not table.per_order:
+        return f"SELECT *, {', '.join(f'{whole} AS {part}' for part, whole in wholes.items())} FROM priced"
     parts = ", ".join(
         f"if(is_first, 0, round({whole} * if(weights = 0, 1 / items, amount / weights), 2)::DECIMAL(28, 2)) "
         f"AS {part}_of"
@@ -181,6 +195,3 @@ def _shares(**wholes: str) -> str:
         for part, whole in wholes.items()
     )
     return f"SELECT *, {rests} FROM (SELECT *, {parts} FROM priced)"
-
-
-_SHARED = _shares(listed="goods_listed", net="goods", tax_part="tax_inside")

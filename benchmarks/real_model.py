@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from retinue import load, open_checkpointer, transcript
 from retinue.cli.conversation import Conversation
-from retinue.graphs.support.shop import Shop
+from retinue.graphs.support.shop import ScratchShop, Shop
 from retinue.models import describe_model, is_embedded
 from retinue.settings import read_settings
 
@@ -42,7 +42,7 @@ def invented_ids(reply, known):
 
 def play(messages, folder, tally):
     """One conversation on a shop of its own. Returns what went wrong."""
-    faults, waiting, shop = [], False, Shop(folder / "shop.db")
+    faults, waiting, shop = [], False, ScratchShop(folder / "shop.db")
     with open_checkpointer(folder / "threads.db") as store:
         graph = load("support", checkpointer=store, shop=folder / "shop.db")
         conversation = Conversation(graph, "real", None)

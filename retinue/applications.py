@@ -33,7 +33,7 @@ def load(
         model: Serves every agent. The default comes from the settings.
         checkpointer: The default is the settings' thread store. `False` keeps no threads.
         options: `small_model`, `limits`, `policy`, `guards`, `application`, and the application's own: `shop`,
-            `desk`, `tools`, `instructions` and `webhooks` for support, `sources` and `search` for research, and
+            `desk`, `tools` and `instructions` for support, `sources` and `search` for research, and
             `files` for report.
     """
     if app not in APPLICATIONS:

@@ -171,7 +171,8 @@ def _coming_back(
 ) -> tuple[Order, list[Item], bool]:
     """A delivered order, its items, and whether staff must judge its window."""
     shop_rules.check_offered(words, service)
-    order = order_in_state(words, order_id, ["delivered"], rule)
+    named = words.account.order(order_id) if order_id else None
+    order = named if named and named.may_have_arrived else order_in_state(words, order_id, ["delivered"], rule)
     is_doubtful = shop_rules.check_window(words, order)
     items = own_items(words, order, item_ids)
     shop_rules.check_not_final(words, items)

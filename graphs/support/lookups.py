@@ -110,6 +110,8 @@ def _items(words: Wording, order: Order, query: str) -> list[Item]:
 
 
 def _is_in(order: Order, state: State | None) -> bool:
+    if state == "delivered":
+        return order.may_have_arrived
     return state is None or order.status in (REFUNDABLE if state == "shipped or delivered" else [state])
 
 

@@ -195,6 +195,12 @@ class Order(Record):
         return sum(self.paid_by_method.values(), Decimal(0))
 
     @property
+    def may_have_arrived(self) -> bool:
+        """A platform's export says that an order was sent, and never that it was delivered."""
+        is_untracked = self.status == "shipped" and not any(each.events or each.expected_on for each in self.fulfillments)
+        return self.status == "delivered" or is_untracked
+
+    @property
     def arrived_on(self) -> date | None:
         scans = (event.day for parcel in self.fulfillments for event in parcel.events if event.status == "delivered")
         return self.delivered_on or max(scans, default=None)

@@ -11,7 +11,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.embedded.small_talk import GOT_NOWHERE
 from retinue.graphs.support.help_pages import DEMO_HELP
 from retinue.graphs.support.order_system import OrderSystem
-from retinue.graphs.support.shop import Shop
+from retinue.graphs.support.shop import ScratchShop, Shop
 from retinue.graphs.support.supervisor import support_desk
 from retinue.graphs.support.terms import Terms, read_terms
 from retinue.graphs.support.webhooks import Webhooks
@@ -28,7 +28,6 @@ def build(
     desk: str | PathLike[str] | None = None,
     tools: Sequence[Any] = (),
     instructions: Instructions = "",
-    webhooks: bool = True,
 ) -> ThreadGraph:
     shop = shop or settings.shop
     shop = shop if isinstance(shop, OrderSystem) else Shop(shop)
@@ -39,7 +38,7 @@ def build(
         terms=terms,
         pages=help_pages(settings, common["model"], help_folder(folder)) if folder else None,
         demo_pages=help_pages(settings, common["model"], DEMO_HELP),
-        webhooks=_webhooks(settings, shop, terms) if webhooks else None,
+        webhooks=_webhooks(settings, shop, terms),
         unsure=GOT_NOWHERE,
         similarity=similarity_for(settings),
         tools=tools,
@@ -53,7 +52,7 @@ def help_folder(desk: Path) -> Path:
 
 
 def _webhooks(settings: Settings, shop: OrderSystem, terms: Terms) -> Webhooks | None:
-    if terms.webhook.url is None:
+    if terms.webhook.url is None or isinstance(shop, ScratchShop):
         return None
     if not isinstance(shop, Shop):
         raise BuildError("webhook.url needs a shop in a database. An OrderSystem of your own is told by its change().")

@@ -66,7 +66,7 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
             if calls or asked:
                 last_calls, just_asked = [made.draft for made in calls], bool(asked)
     last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
-    *_, before, _ = [[], [], *split_turns(messages)]
+    before = [message for turn in split_turns(messages)[-2:-1] for message in turn]
     is_settled = any(draft.offer.writes == "may" for draft in last_calls) and not just_asked
     words = "" if is_settled else next((each.text for each in before if isinstance(each, HumanMessage)), "")
     unclear = notes_in(last).get(UNCLEAR, "") if last else ""

@@ -51,7 +51,7 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     if told and not earlier and (drafts := plan_inside(reader, history, told, given)):
         earlier = Draft(drafts[0].offer, drafts[0].arguments, [field.name for field in drafts[0].missing[:1]])
     clauses = clauses_of(text)
-    if drops(reader, clauses):
+    if earlier and drops(reader, clauses):
         return []
     if earlier and not earlier.offer.of_kind("found") and starts_over(reader, earlier, text):
         earlier = None

@@ -39,7 +39,7 @@ class Reader:
         self._encoder = encoder
         self._no_tool = [offer for offer in offers if offer.name == NO_TOOL]
         self.rivals = [*self.choices, *self._no_tool]
-        groups: dict[Hashable, list[str]] = {**SMALL_TALK, FOLLOW_UP: FOLLOW_UPS}
+        groups: dict[Hashable, list[str]] = dict([*SMALL_TALK.items(), (FOLLOW_UP, FOLLOW_UPS)])
         for offer in offers:
             groups[offer] = [*offer.examples, *filter(None, [offer.gist])]
             if not offer.examples:

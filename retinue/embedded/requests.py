@@ -114,7 +114,7 @@ def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: lis
         return offer
     # Chinese marks no command, and an English statement can look like one. For a write, the match decides.
     is_request = clause.asks_for_something
-    if offer.writes != "never":
+    if offer.writes == "may" or (offer.writes == "always" and (is_request or not offer.can_be_final)):
         is_request = reader.nearness(clause.text, offer) >= (
             WRITE_REQUEST_FLOOR if is_request else UNMARKED_REQUEST_FLOOR
         )

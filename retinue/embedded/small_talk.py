@@ -37,35 +37,15 @@ SMALL_TALK = {
 }
 
 FOLLOW_UPS = [
-    *("sorry, it's number 12, not 21", "wrong house number, it's 18", "号码写错了，是 18 号", "那鞋子呢"),
-    *(
-        "sorry, I meant the other one",
-        "sorry I meant 4410",
-        "no, I meant the blue one",
-        "oops, wrong number, it's 4410",
-    ),
-    *("I mean the jacket", "not that one, the other", "typo, 4410", "my bad, the second one", "actually it's the hat"),
-    *("and the other one?", "what about the jacket?", "and the books?", "how about 4410", "same for the other one"),
-    *("sorry, meant the chair", "wait, wrong one, the table", "I mistyped, try 4410", "no no, the red one"),
-    *(
-        "说错了，是另一个",
-        "不好意思，是 4410",
-        "打错了，应该是 4410",
-        "不是这个，是那个",
-        "我说的是外套",
-        "搞错了，是椅子",
-    ),
-    *(
-        "那另一个呢",
-        "那外套呢",
-        "书呢",
-        "4410 呢",
-        "还有一个呢",
-        "不对，是红色的那个",
-        "记错了，是帽子那单",
-        "那个也是",
-    ),
-]
+    "sorry, it's number 12, not 21", "wrong house number, it's 18", "sorry, I meant the other one",
+    "sorry I meant 4410", "no, I meant the blue one", "oops, wrong number, it's 4410", "I mean the jacket",
+    "not that one, the other", "typo, 4410", "my bad, the second one", "actually it's the hat", "and the other one?",
+    "what about the jacket?", "and the books?", "how about 4410", "same for the other one", "sorry, meant the chair",
+    "wait, wrong one, the table", "I mistyped, try 4410", "no no, the red one", "号码写错了，是 18 号", "那鞋子呢",
+    "说错了，是另一个", "不好意思，是 4410", "打错了，应该是 4410", "不是这个，是那个", "我说的是外套",
+    "搞错了，是椅子", "那另一个呢", "那外套呢", "书呢", "4410 呢", "还有一个呢", "不对，是红色的那个",
+    "记错了，是帽子那单", "那个也是",
+]  # fmt: skip
 
 REPLIES = {
     "greeting": Phrase("Hello! How can I help?", "您好！有什么可以帮您？"),

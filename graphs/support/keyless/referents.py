@@ -17,8 +17,7 @@ def with_referent(account: Account, query: str, caller: Caller, similarity: Simi
         return query
     if described := _described(account, query, similarity):
         return f"{query}, {described}"
-    *earlier, _ = [None, *caller.conversation(EVENTS_READ)]
-    for event in filter(None, reversed(earlier)):
+    for event in reversed(caller.conversation(EVENTS_READ)[:-1]):
         if event.type == "approval" and event.data["decision"] == "approve":
             break  # That matter is settled.
         number, names = matching.order_number_in(account, event.message), _names_in(account, event.message)

@@ -22,9 +22,13 @@ CONVERSATIONS = [
 
 def demo() -> None:
     """Play sample conversations on a scratch shop, then open the chat."""
+    from retinue.graphs.support.shop import ScratchShop
     from retinue.applications import load
+    from retinue.graphs.support.shop import ScratchShop
     from retinue.checkpoints.saver import open_checkpointer
+    from retinue.graphs.support.shop import ScratchShop
     from retinue.cli.app_loader import print_model
+    from retinue.graphs.support.shop import ScratchShop
     from retinue.cli.conversation import Conversation
 
     print_model("support")
@@ -32,7 +36,7 @@ def demo() -> None:
         TemporaryDirectory(ignore_cleanup_errors=True) as folder,
         open_checkpointer(Path(folder, "threads.db")) as store,
     ):
-        graph = load("support", checkpointer=store, shop=Path(folder, "shop.db"))
+        graph = load("support", checkpointer=store, shop=ScratchShop(Path(folder, "shop.db")))
         for number, messages in enumerate(CONVERSATIONS, 1):
             conversation = Conversation(graph, f"demo-{number}", None)
             print_stdout(f"\n── Conversation {number} ──")

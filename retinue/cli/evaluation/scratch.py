@@ -14,7 +14,7 @@ from retinue.checkpoints.saver import open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.app_loader import load_graph
 from retinue.cli.evaluation.cases import Case
-from retinue.graphs.support.shop import Shop
+from retinue.graphs.support.shop import ScratchShop, Shop
 from retinue.graphs.support.shop_file import read_shop
 from retinue.graphs.support.supervisor import shop_of
 from retinue.nodes.spec.errors import InputError
@@ -52,7 +52,7 @@ class Scratch:
             if case.shop:
                 shutil.copyfile(self._filled[case.shop], Path(folder, "shop.db"))
             if self._takes_shop:
-                options["shop"] = Shop(Path(folder, "shop.db"))
+                options["shop"] = ScratchShop(Path(folder, "shop.db"))
             graph = load_graph(self._app, store, **options)
             if (shop := shop_of(graph)) is not None and shop is not options.get("shop"):
                 raise InputError(

@@ -17,7 +17,7 @@ from retinue.graphs.research.words import tokens
 from retinue.nodes.spec.errors import InputError, StoreError, one_line
 from retinue.nodes.text.plain_json import digest
 
-FORMAT = 2
+FORMAT = 3
 """Raise it when the readers or the tokens change. Each folder then gets a new index."""
 MAX_FILES = 5_000
 MAX_PHRASES = 64

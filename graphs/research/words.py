@@ -4,10 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
-
-import snowballstemmer
 
 from retinue.graphs.research.vocabulary import cue
 from retinue.nodes.text.language import HAN
@@ -68,18 +65,3 @@ def noun_phrases(text: str) -> Sequence[Span]:
         blanked = pattern.sub(lambda match: "\0" * len(match[0]), blanked)
     found = re.finditer(r"[^\0\s](?:[^\0]*[^\0\s])?", blanked)
     return tuple(Span(match[0], *match.span()) for match in found if len(match[0]) > 1)
-
-
-@lru_cache(maxsize=TEXTS_KEPT)
-def search_terms(text: str) -> Sequence[str]:
-    """The stems of a text's telling words. In Chinese each character is a term, and so is each pair of them."""
-    found: list[str] = []
-    telling = cue("grammar").sub(" ", unicodedata.normalize("NFKC", text).casefold().replace("’", "'"))
-    for part in re.findall(rf"{HAN.pattern}+|[^\W_\u3400-\u9fff]+", telling):
-        found += [*part, *map("".join, pairwise(part))] if HAN.match(part) else [_stem(part)]
-    return tuple(found)
-
-
-@lru_cache(maxsize=TEXTS_KEPT * 4)
-def _stem(word: str) -> str:
-    return str(snowballstemmer.stemmer("english").stemWord(word))  # A stemmer has state, so threads share none.

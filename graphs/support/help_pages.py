@@ -1,34 +1,27 @@
 """A shop's help pages as sections, and the section that answers a question."""
 
 import logging
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import groupby
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from retinue.graphs.research.index import Index
 from retinue.graphs.research.passages import Passage
-from retinue.graphs.research.ranking import Candidate, Similarity, ranked
+from retinue.graphs.research.ranking import Similarity, ranked
+from retinue.graphs.research.sections import Section as Section
+from retinue.graphs.research.sections import sections_of
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.text.language import language_of
 
 DEMO_HELP = Path(__file__).parent / "help_sample"
 """The demo shop's pages."""
 MAX_PASSAGES = 5_000
+SECTION_TOKENS = 250
+SECTIONS_ENCODED = 200
 ANSWERS = 0.5
 """From this `HelpPages.match` on, the pages answer."""
-FLOOR, FLOOR_BY_WORDS = 0.3, 0.15
+FLOOR, FLOOR_BY_WORDS = 0.28, 0.15
+"""The scores that count as `ANSWERS`, with an encoder and without."""
 
 logger = logging.getLogger("retinue")
-
-
-@dataclass(frozen=True)
-class Section(Candidate):
-    file: str
-
-    @property
-    def name(self) -> str:
-        return " > ".join(dict.fromkeys(self.headings)) or PurePosixPath(self.file).stem
 
 
 class HelpPages:
@@ -49,7 +42,7 @@ class HelpPages:
         if len(passages := self._index.everything(MAX_PASSAGES + 1)) > MAX_PASSAGES:
             raise InputError(f"{self._index.folder} holds more than {MAX_PASSAGES:,} paragraphs. Keep only help there.")
         if passages != self._read[0]:
-            self._read = passages, _sections_of(passages)
+            self._read = passages, sections_of(passages, SECTION_TOKENS)
         return self._read[1]
 
     def match(self, message: str) -> float:
@@ -66,12 +59,9 @@ class HelpPages:
         own = [each for each in sections if language_of(" ".join(each.paragraphs)) == language]
         floor = FLOOR if self._similarity else FLOOR_BY_WORDS
         best: tuple[float, Section | None] = 0, None
-        for among in (own, sections):
-            for score, number in ranked(question, among, self._similarity)[:1] if best[0] < ANSWERS else ():
-                best = max(0, min(1, score / floor * ANSWERS)), among[number]
+        for among in (own, sections) if len(own) < len(sections) else (own,):
+            for score, section in ranked(question, among, self._similarity, SECTIONS_ENCODED)[:1]:
+                best = max(0, min(1, score / floor * ANSWERS)), section
+            if best[0] >= ANSWERS:
+                break
         return best
-
-
-def _sections_of(passages: Sequence[Passage]) -> list[Section]:
-    grouped = groupby(passages, key=lambda each: (each.file, each.headings))
-    return [Section(headings, tuple(each.text for each in own), file) for (file, headings), own in grouped]

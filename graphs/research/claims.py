@@ -31,6 +31,8 @@ class Place(BaseModel):
 class Claim(Cited):
     """A claim that code has found in its source. Code sets these fields, whatever a model wrote in them."""
 
+    under: SkipJsonSchema[str] = Field(default="", exclude_if=lambda headings: not headings)
+    """The headings above a passage that is quoted as an answer."""
     confidence: SkipJsonSchema[Confidence] = "medium"
     confirmed_by: SkipJsonSchema[list[Place]] = []
     disputed_by: SkipJsonSchema[list[Place]] = []
@@ -47,11 +49,13 @@ class Findings(BaseModel):
     market_size: list[Claim] = []
     growth_rate: list[Claim] = []
     key_trends: list[Claim] = []
+    answers: list[Claim] = Field(default=[], exclude_if=lambda claims: not claims)
+    """To a question on anything else."""
     source_notes: SkipJsonSchema[list[SourceNote]] = []
 
     @property
     def claims(self) -> list[Claim]:
-        return [*self.market_size, *self.growth_rate, *self.key_trends]
+        return [*self.market_size, *self.growth_rate, *self.key_trends, *self.answers]
 
 
 class Comparison(BaseModel):
@@ -72,11 +76,12 @@ class Evidence:
     about: str = ""
     text: str = ""
     """A model's wording. Without one, the quote is the claim."""
+    under: str = ""
 
 
 def claims_in(data: Any) -> Iterator[Claim]:
     """The claims in a result's data, also where a department has merged several results."""
-    if isinstance(data, dict) and data.keys() >= Claim.model_fields.keys():
+    if isinstance(data, dict) and data.keys() >= Claim.model_fields.keys() - {"under"}:
         yield Claim.model_validate(data)
     elif isinstance(data, dict | list):
         for part in data.values() if isinstance(data, dict) else data:

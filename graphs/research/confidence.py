@@ -69,11 +69,12 @@ def rated(found: Sequence[Evidence], measure: str = "") -> list[Claim]:
             page=each.passage.page,
             quote=each.quote,
             about=each.about,
+            under=each.under,
             confidence="low" if disputing else "high" if confirming else "medium",
             confirmed_by=confirming,
             disputed_by=disputing,
         )
-        claims.setdefault((key(claim.quote), key(claim.text), claim.about), claim)
+        claims.setdefault((key(claim.quote), key(claim.text), claim.about + claim.under), claim)
     return list(claims.values())
 
 

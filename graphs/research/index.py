@@ -75,12 +75,6 @@ class Index:
             rows = database.execute(f"{query} ORDER BY count(*) DESC, file LIMIT ?", (_any_of(phrases), limit))
             return [file for (file,) in rows]
 
-    def titles(self, limit: int) -> list[str]:
-        """The outermost headings, those over the most passages first."""
-        query = "SELECT json_extract(headings, '$[0]') AS title FROM passages WHERE title NOT NULL GROUP BY title"
-        with self._opened() as database:
-            return [title for (title,) in database.execute(f"{query} ORDER BY count(*) DESC, title LIMIT ?", (limit,))]
-
     def document(self, file: str) -> list[Passage]:
         return self._passages(f"SELECT {_COLUMNS} FROM passages WHERE file = ? ORDER BY id", file)
 

@@ -72,6 +72,12 @@ def is_forecast(text: str) -> bool:
     return bool(cue("forecast").search(text[: figure.end() + 16] if figure else text))
 
 
+def may_measure(text: str, market: str, measures: Sequence[str]) -> bool:
+    """Whether a passage has a word for one of the measures, and is on no other market or tier."""
+    others = [each for each in markets_in(text) if market_key(market) not in key(each.text)]
+    return bool(cue(*measures).search(text)) and not others and not cue("tier").search(text)
+
+
 def is_about(document: list[Passage], market: str) -> bool | None:
     """By its title, its opening or its file's name. `None` where none of them names any market."""
     titles = [*document[0].headings[:2], re.sub(r"[-_]", " ", PurePosixPath(document[0].file).stem)]

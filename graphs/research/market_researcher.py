@@ -29,18 +29,22 @@ def market_researcher(desk: Desk) -> SubAgent:
     library = desk.library
 
     def report_market(
-        market: Name,
         caller: Caller,
+        market: Name = "",
         market_size: Sequence[Cited] = (),
         growth_rate: Sequence[Cited] = (),
         key_trends: Sequence[Cited] = (),
+        answers: Sequence[Cited] = (),
     ) -> Result:
-        """Hand in the findings. `market` is its name alone, such as "green tea"."""
+        """Hand in the findings. `market` is a name alone, such as "green tea". `answers` are to other questions."""
 
         def work() -> tuple[Report, Findings]:
             known = market_facts(library.documents_on([market]), market, "")
-            findings = _checked(library, market_size, growth_rate, key_trends, known)
-            return Report(caller.language, library.index.flaws(), market, findings), findings
+            findings = _checked(library, market_size, growth_rate, key_trends, answers, known)
+            report = Report(caller.language, library.index.flaws(), market, findings, answers=findings.answers)
+            if not (market_size or growth_rate or key_trends) and (answers or not market):
+                report.question, report.parts = str(caller.arguments.get("request", "")), []
+            return report, findings
 
         return desk.answer(work)
 
@@ -50,7 +54,9 @@ def market_researcher(desk: Desk) -> SubAgent:
         @model_validator(mode="after")
         def _verify(self) -> Self:
             library.index.refresh()
-            checked = _checked(library, self.market_size, self.growth_rate, self.key_trends, MarketFacts())
+            checked = _checked(
+                library, self.market_size, self.growth_rate, self.key_trends, self.answers, MarketFacts()
+            )
             return self.model_copy(update=dict(checked))
 
     return declare_market_researcher(**desk.agent_options(report_market, CheckedFindings))
@@ -60,8 +66,8 @@ def declare_market_researcher(**options: Any) -> SubAgent:
     """`options` are what depends on the model: the tools, the output and the checks."""
     return SubAgent(
         name="market_researcher",
-        description="Use for a market's size, growth and trends, and for other questions about a market as a whole.",
-        instructions=f"Research the market. {CITING.format(tool='report_market')}",
+        description="Use for a market's size, growth and trends, and for any other question about the sources.",
+        instructions=f"Research the market, or answer the question. {CITING.format(tool='report_market')}",
         input=MarketRequest,
         examples=examples_of("market_researcher"),
         limits=LIMITS,
@@ -70,12 +76,18 @@ def declare_market_researcher(**options: Any) -> SubAgent:
 
 
 def _checked(
-    library: Library, size: Sequence[Cited], growth: Sequence[Cited], trends: Sequence[Cited], known: MarketFacts
+    library: Library,
+    size: Sequence[Cited],
+    growth: Sequence[Cited],
+    trends: Sequence[Cited],
+    answers: Sequence[Cited],
+    known: MarketFacts,
 ) -> Findings:
     findings = Findings(
         market_size=_with_others(verified(library, size, "market_size"), known.size, "size"),
         growth_rate=_with_others(verified(library, growth, "growth_rate"), known.growth, "growth"),
         key_trends=rated(verified(library, trends, "key_trends")),
+        answers=rated(verified(library, answers, "answers")),
     )
     findings.source_notes = library.source_notes(findings.claims)
     return findings

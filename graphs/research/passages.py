@@ -160,7 +160,7 @@ def _unwrapped(lines: list[str]) -> Iterator[str]:
             line = ""
         runs_on = held and (estimate_tokens(held[-1]) >= full or line[:1].islower() or held[-1].endswith((",", "，")))
         starts_anew = _BULLET.match(line) or (_LABELLED.match(line) and line[0].isupper())
-        starts_anew = starts_anew or is_answer(line) or (held and is_question(line) and not held[-1][-1].islower())
+        starts_anew = starts_anew or is_answer(line) or (is_question(line) and not "".join(held)[-1:].islower())
         if held and (not line or starts_anew or not runs_on or (_ENDED.search(held[-1]) and _is_heading(line))):
             yield "\n".join(held)
             held = []

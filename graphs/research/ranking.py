@@ -49,7 +49,7 @@ def ranked(question: str, sections: Sequence[Section], similarity: Similarity | 
         scores = [MEANING_SHARE * m + (1 - MEANING_SHARE) * w for m, w in zip(meanings, scores, strict=True)]
     # Pages that never speak of warranties do not answer "How long is the warranty?", however near "How long…" is.
     topics = [each for each in words_in(question) if each.meanings and not each.is_vague]
-    absent = sum(all(_presence(topic, each.counts, 0) < PRESENT for each in sections) for topic in topics)
+    absent = sum(not any(holds(each, topic) for each in sections) for topic in topics)
     return _best_first([score * (1 - OFF_TOPIC * absent / (len(topics) or 1)) for score in scores], shortlist)
 
 
@@ -72,7 +72,7 @@ def by_meaning(question: str, sections: Sequence[Section], similarity: Similarit
     views = []
     for each in sections:
         said = [sentence for paragraph in each.paragraphs for sentence in sentences(paragraph)][:MOST_SENTENCES]
-        views.append([each.heading, "\n".join([each.heading, *each.paragraphs]), *said])
+        views.append([each.heading, each.text, *said])
     texts = list(dict.fromkeys(text for each in views for text in each))
     words = words_in(question)
     plain = " ".join(each.plain for each in words if each.meanings or not each.is_vague)
@@ -84,6 +84,11 @@ def by_meaning(question: str, sections: Sequence[Section], similarity: Similarit
         fmean([max(near[heading], near[whole]), near[whole], max(near[each] for each in (heading, *said))])
         for heading, whole, *said in views
     ]
+
+
+def holds(section: Section, word: Word) -> bool:
+    """The word itself, or a synonym."""
+    return _presence(word, section.counts, 0) >= PRESENT
 
 
 def _weight(word: Word, *, is_known: bool) -> float:

@@ -74,6 +74,12 @@ def respelled(question: str, texts: Collection[str]) -> str:
     return re.sub(rf"(?<![a-z])[a-z]{{{SHORTEST_MISSPELT},}}", corrected, _folded(question))
 
 
+def is_chinese_name(word: str) -> bool:
+    import rjieba  # Importing it loads its dictionary.
+
+    return bool(HAN.match(word)) and any(tag in ("nr", "nrt", "nt", "nz", "x") for _, tag in rjieba.tag(word))
+
+
 def _one_holds_other(typed: str, word: str) -> bool:
     return set(typed) <= set(word) and len(word) >= SHORTEST_MISSPELT
 

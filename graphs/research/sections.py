@@ -33,6 +33,10 @@ class Section:
         name = " > ".join(dict.fromkeys(self.headings)) or self.heading
         return name if self.part == 1 else f"{name} ({self.part})"
 
+    @property
+    def text(self) -> str:
+        return "\n".join([self.heading, *self.paragraphs])
+
     @cached_property
     def counts(self) -> Counter[str]:
         texts = [*self.headings[:-1], *[self.heading] * HEADING_WEIGHT, *self.paragraphs]

@@ -11,10 +11,10 @@ from retinue.graphs.research.competitor_analyst import competitor_analyst
 from retinue.graphs.research.desk import LIMITS, Desk
 from retinue.graphs.research.index import Index
 from retinue.graphs.research.keyless.agents import keyless_agents
-from retinue.graphs.research.keyless.market_names import Similarity
 from retinue.graphs.research.library import Library
 from retinue.graphs.research.market_researcher import market_researcher
 from retinue.graphs.research.own_search import OwnSearch, Search
+from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.supervisor import supervisor
 from retinue.nodes.guards.checks import ReplyCheck
@@ -23,11 +23,11 @@ from retinue.nodes.spec.limits import Limits
 
 SAMPLE = Path(__file__).parent / "sample"
 INSTRUCTIONS = (
-    "You lead market research on the user's sources. Call market_researcher for the market, and in the same round "
-    "competitor_analyst if companies are named. Do not set final: write a short conclusion in Markdown from their "
-    "messages alone. Spell each figure as they do, and copy its [citation] right after it. Give both sides of what is "
-    "disputed. Say what was not found and which files were skipped. End with the sources and their line on overall "
-    "confidence."
+    "You lead research on the user's sources. Call market_researcher for a market or any plain question, and in the "
+    "same round competitor_analyst if companies are named. Do not set final: write a short conclusion in "
+    "Markdown from their messages alone. Spell each figure as they do, and copy its [citation] right after it. Give "
+    "both sides of what is disputed. Say what was not found and which files were skipped. End with the sources and "
+    "their line on overall confidence."
 )
 
 

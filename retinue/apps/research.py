@@ -6,7 +6,7 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
-from retinue.apps.keyless import similarity_for
+from retinue.apps.retrieval import similarity_to_documents
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.research import pdf_and_word  # noqa: F401  A missing extra is named now, not file by file.
 from retinue.graphs.research.own_search import Search
@@ -30,7 +30,7 @@ def research_team(model: BaseChatModel, sources: Sources = None, search: Search 
 
 
 def _team(settings: Settings, model: BaseChatModel, sources: Sources, search: Search | None) -> Team:
-    return build_team(folder_of(sources), indexes_of(settings), model, search, similarity_for(settings))
+    return build_team(folder_of(sources), indexes_of(settings), model, search, similarity_to_documents(settings))
 
 
 def folder_of(sources: Sources) -> Path:

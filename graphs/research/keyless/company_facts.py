@@ -5,13 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from retinue.graphs.research.claims import Evidence
-from retinue.graphs.research.keyless.question_parser import Question
-from retinue.graphs.research.keyless.topic_search import mentions, speaks_of
-from retinue.graphs.research.keyless.vocabulary import cue
 from retinue.graphs.research.market_facts import is_about, section_is_about
 from retinue.graphs.research.passages import CELL_BREAK, Passage
 from retinue.graphs.research.subjects import LETTERED, names_company
-from retinue.graphs.research.words import sentences, terms
+from retinue.graphs.research.vocabulary import cue
+from retinue.graphs.research.words import key, sentences
 
 ASPECTS = ("product", "price", "share", "strength", "turnover")
 NEGATION_REACH = 16
@@ -23,7 +21,7 @@ def company_facts(documents: Sequence[list[Passage]], companies: Sequence[str], 
     for document in documents:
         whole = is_about(document, market) if market else None
         for passage in document:
-            if not market or section_is_about(passage, market, whole) is not False or mentions(passage.text, market):
+            if not market or section_is_about(passage, market, whole) is not False or key(market) in key(passage.text):
                 found += _statements(passage, companies)
     return [each for each in found if not cue("instruction").search(each.quote)]
 
@@ -46,19 +44,18 @@ def is_risk(found: Evidence) -> bool:
     )
 
 
-def by_relevance(found: Sequence[Evidence], question: Question) -> list[Evidence]:
-    """First what the question asks about, then one sentence on each aspect before a second on any."""
-    asked = [aspect for aspect in question.aspects if aspect in ASPECTS]
-    order = [*asked, *(aspect for aspect in ASPECTS if aspect not in asked)]
-    wanted = [term for topic in question.topics for term in terms(topic)]
+def by_aspect(found: Sequence[Evidence]) -> list[Evidence]:
+    """Contrasts first, then one sentence on each aspect before a second on any."""
     seen: Counter[int] = Counter()
 
-    def rank(each: Evidence) -> tuple[int, int, int]:
-        aspect = next((number for number, name in enumerate(order) if speaks_of(name, each.quote)), len(order))
+    def rank(each: Evidence) -> tuple[bool, int, int]:
+        aspect = next((number for number, name in enumerate(ASPECTS) if cue(name).search(each.quote)), len(ASPECTS))
         seen[aspect] += 1
-        turn = seen[aspect] - (aspect < len(asked)) + (aspect == len(order))
-        contrasts = not each.about and bool(cue("contrast").search(each.quote))
-        return -sum(mentions(each.quote, term) for term in wanted) - contrasts, turn, aspect
+        return (
+            bool(each.about or not cue("contrast").search(each.quote)),
+            seen[aspect] + (aspect == len(ASPECTS)),
+            aspect,
+        )
 
     return sorted(found, key=rank)
 

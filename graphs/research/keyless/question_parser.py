@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from retinue.graphs.research.keyless.vocabulary import cue
 from retinue.graphs.research.subjects import LETTERED, markets_in
+from retinue.graphs.research.vocabulary import cue
 from retinue.graphs.research.words import Span, noun_phrases
 from retinue.nodes.text.language import HAN
 
@@ -46,13 +46,18 @@ class Question:
         return bool(_COMPARING.search(self.text))
 
     @property
-    def is_narrow(self) -> bool:
-        """Whether it asks for particular facts, which a full overview would bury."""
-        if cue("overview").search(self.text) or "size" in self.measures:
+    def wants_overview(self) -> bool:
+        """Whether it asks for a market's figures or for companies as a whole, and not for one particular fact."""
+        if not (self.market or self.companies):
             return False
+        if cue("overview").search(self.text) or (self.compares and len(self.companies) > 1 and not self.aspects):
+            return True
         aspects = [each for each in self.aspects if self.companies or each != "turnover"]
-        topics = self.topics and not (self.compares and any(each in self.text for each in self.companies))
-        return bool(aspects or topics or (self.measures and not self.companies))
+        asks_figure = self.measures or cue("how many").search(self.text)
+        return not (aspects or self.topics or (asks_figure and not self.market))
+
+    def without(self, names: Sequence[str]) -> str:
+        return re.sub("|".join([*map(re.escape, names), f"(?i:(?:{_COMPARING.pattern})[a-z]*)"]), " ", self.text)
 
 
 def parse_question(text: str) -> Question:

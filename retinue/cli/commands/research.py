@@ -14,7 +14,7 @@ from retinue.cli.output import print_stderr
 
 
 def research(
-    question: Annotated[str, typer.Argument(help="A question about a market or its companies.")],
+    question: Annotated[str, typer.Argument(help="A question that your documents may answer.")],
     sources: Annotated[
         str | None,
         typer.Option(

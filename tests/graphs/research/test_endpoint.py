@@ -54,6 +54,19 @@ def test_the_analyst_is_handed_the_findings_and_the_supervisor_concludes(endpoin
     assert list(comparison) == ["summary", "risk_points"]
 
 
+def test_a_plain_question_is_answered_by_a_checked_claim(endpoint, graph):
+    question = "How many bikes were recalled?"
+    endpoint.script = [
+        *(calls("market_researcher", request=question, final=True), calls("search_sources", query="recalls")),
+        calls("report_market", answers=[RECALL | {"text": "13,000 bikes."}]),
+        calls("report_market", answers=[RECALL]),
+    ]
+    answer = reply(graph.invoke(says(question), on()))
+    assert "Voltra recalled 12,000 bikes." in last_sent(endpoint, 2) and "Claim 1 of answers" in last_sent(endpoint)
+    assert answer.startswith(f"# {question}") and f"A recall of 12,000 bikes. [{REPORT}, p. 2]" in answer
+    assert "Not found" not in answer
+
+
 WRONG_CLAIMS = {
     "invented": {"text": "It is worth $50 billion."},
     "rounded": {"text": "It is worth $44 billion."},

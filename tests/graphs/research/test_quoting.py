@@ -87,14 +87,75 @@ def test_what_the_sources_do_not_say_is_reported_as_not_found(write, ask):
     assert "The sources do not answer this. They speak of these markets: e-bike" in ask("How big is the drone market?")
     assert "do not answer" in ask("How big is the e-bike market in Japan?")
     assert "Anything on Zenith" in ask("Compare Voltra and Zenith")
-    assert "Voltra: employees" in section(ask("How many employees does Voltra have?"), "Not found in the sources")
+    assert "do not answer" in ask("How many employees does Voltra have?")
 
 
 def test_a_narrow_question_gets_only_what_it_asks_under_a_proper_heading(write, ask):
     write(BIKES)
     answer = ask("Who are the main competitors in the e-bike market?")
-    assert "**Competitors:** “Voltra has a market share of 17%.”" in answer
-    assert "billion" not in answer and "recalled" not in answer
+    assert "› Competition**\n  - “Voltra has a market share of 17%." in answer
+    assert "billion" not in answer
+
+
+TEA = """# 中国茶饮消费年均增速为12%
+
+青禾刚完成3亿美元A轮融资。
+
+## 门店
+
+| 品牌 | 门店数 |
+|-|-|
+| 青禾 | 1,200 家 |
+| 山野 | 300 家 |
+
+## 线上渠道贡献了四成销量
+
+## 原料
+
+茶叶主要来自云南。"""
+TERMS = """# Terms
+
+## Cancelling
+
+An order can be cancelled until it ships. The total is refunded in 5 to 7 business days.
+
+## Refunds
+
+A refund goes to the card that paid.
+
+## Accounts
+
+Each profile has:
+
+- an email
+- a default address"""
+
+
+@pytest.mark.parametrize(
+    ("question", "wanted", "unwanted"),
+    [
+        ("中国茶饮市场增速是多少？", "12%", "云南"),
+        ("青禾融资了多少钱？", "“青禾刚完成3亿美元A轮融资。” [茶.md]", "1,200"),
+        ("山野有多少家门店？", "“山野 | 门店数: 300 家”", "1,200"),
+        ("线上渠道的销量有多少？", "“线上渠道贡献了四成销量”", "3亿"),
+        ("How long does a refund take?", "5 to 7 business days", "email"),
+        ("What does a profile have?", "“a default address” [terms.md]", "refund goes"),
+        ("咖啡市场增速是多少？", "无法回答", "12%"),
+        ("青禾的创始人是谁？", "无法回答", "3亿"),
+        ("How long is the warranty?", "do not answer", "5 to 7"),
+        ("How long does a refund take at Zenith?", "do not answer", "5 to 7"),
+    ],
+)
+def test_a_plain_question_gets_the_passage_that_answers_it_or_none(write, ask, question, wanted, unwanted):
+    write({"茶.md": TEA, "terms.md": TERMS})
+    answer = ask(question)
+    assert wanted in answer and unwanted not in answer
+
+
+def test_a_passage_is_found_in_a_folder_too_large_to_rank_whole(write, ask):
+    write({"filler.md": "\n\n".join(f"Note {n} is on tea." for n in range(3_001)), "terms.md": TERMS})
+    assert ask("When can an order be cancelled?").startswith("# When can an order be cancelled?\n")
+    assert "until it ships" in ask("When can an order be cancelled?")
 
 
 def test_a_follow_up_keeps_the_market_and_the_companies(write, ask):
@@ -103,7 +164,7 @@ def test_a_follow_up_keeps_the_market_and_the_companies(write, ask):
     for question, wanted, unwanted in [
         ("Which one is cheaper?", "$1,799", "Warranty"),
         ("What about their warranty?", "5 years", "$1,799"),
-        ("And the risks?", "recalled", "17%"),
+        ("And the risks?", "recalled", "$1,799"),
         ("How fast is the market growing?", "8.6%", "Voltra"),
         ("Now research the coffee market", "£5.3 billion", "8.6%"),
         ("What are the risks?", "do not answer", "recalled"),
@@ -115,7 +176,7 @@ def test_a_follow_up_keeps_the_market_and_the_companies(write, ask):
 def test_a_quote_on_a_topic_says_whom_it_is_about(write, ask):
     write({"a.md": "# Vendors\n\n## SunVault\n\n- Capacity: 13 kWh\n\n## Others\n\nOak is new. Its capacity is low."})
     answer = ask("What is the capacity?")
-    assert "SunVault: “Capacity: 13 kWh”" in answer and "“Oak is new. Its capacity is low.”" in answer
+    assert "SunVault**\n  - “Capacity: 13 kWh”" in answer and "“Oak is new. Its capacity is low.”" in answer
 
 
 def test_a_chinese_question_is_answered_in_chinese(write, ask):

@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 
 from retinue import load, open_checkpointer, transcript
 from retinue.cli.conversation import Conversation
-from retinue.graphs.support.shop import ScratchShop, Shop
+from retinue.graphs.support.shop import ScratchShop
 from retinue.models import describe_model, is_embedded
 from retinue.settings import read_settings
 

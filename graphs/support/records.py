@@ -197,7 +197,9 @@ class Order(Record):
     @property
     def may_have_arrived(self) -> bool:
         """A platform's export says that an order was sent, and never that it was delivered."""
-        is_untracked = self.status == "shipped" and not any(each.events or each.expected_on for each in self.fulfillments)
+        is_untracked = self.status == "shipped" and not any(
+            each.events or each.expected_on for each in self.fulfillments
+        )
         return self.status == "delivered" or is_untracked
 
     @property

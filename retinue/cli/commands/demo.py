@@ -22,14 +22,11 @@ CONVERSATIONS = [
 
 def demo() -> None:
     """Play sample conversations on a scratch shop, then open the chat."""
-    from retinue.graphs.support.shop import ScratchShop
     from retinue.applications import load
-    from retinue.graphs.support.shop import ScratchShop
     from retinue.checkpoints.saver import open_checkpointer
-    from retinue.graphs.support.shop import ScratchShop
     from retinue.cli.app_loader import print_model
-    from retinue.graphs.support.shop import ScratchShop
     from retinue.cli.conversation import Conversation
+    from retinue.graphs.support.shop import ScratchShop
 
     print_model("support")
     with (

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
 
-from retinue.graphs.support import mentions
+from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.money import unrefunded
 from retinue.graphs.support.records import Item, Order
-from retinue.graphs.support.rules import ALL_ITEMS, ask
+from retinue.graphs.support.rules import ALL_ITEMS, ask, ask_which_order
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.choices import Choice, choices_in, picked
@@ -39,6 +39,7 @@ def recent_words(caller: Caller) -> list[str]:
 
 def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
     """It may leave out an item that they spoke of, but not take one that they passed over or want to keep."""
+    _check_order(words, order)
     left = unrefunded(order)
     named = next(filter(None, (mentions.items_named(words.account, left, text) for text in words.said)), None)
     if named is None or not Counter(item.item_id for item in items) - Counter(item.item_id for item in named):
@@ -46,6 +47,18 @@ def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
     proposed = words.say(ALL_ITEMS) if len(items) == len(left) else words.say(_ONLY, items=words.items(items))
     choices = [words.say(_ONLY, items=words.items(named)), proposed]
     ask(words.say(_WHICH_ITEMS, order_id=order.order_id), "item_ids", choices=choices)
+
+
+def _check_order(words: Wording, order: Order) -> None:
+    """The last message that points at any order must point at this one."""
+    account = words.account
+    for text in words.said:
+        wanted, _ = mentions.split_off_what_stays(account, text)
+        named = [each for each in account.orders if matching.names_an_item(account, each, wanted)]
+        if order in named or order in matching.orders_numbered(account, text):
+            return
+        if named:
+            ask_which_order(words, [*named, order])
 
 
 def check_amount(words: Wording, order: Order, amount: Decimal, most: Decimal) -> None:

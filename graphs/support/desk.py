@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.support.accounting import recent_words
-from retinue.graphs.support.keyless.referents import with_referent
 from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.records import Account
 from retinue.graphs.support.rules import Change, RefusedError
@@ -61,10 +60,6 @@ class Desk:
             )
         except RefusedError as refused:
             return refused.answer
-
-    def in_context(self, caller: Caller, words: Wording, query: str) -> str:
-        """The query, with the thing that it is about where it names none, as in "refund it"."""
-        return with_referent(words.account, query, caller, self.similarity) if self.similarity else query
 
     def write(self, caller: Caller, key: str | None, rule: Callable[[Wording], Change]) -> Result | str:
         """With no key, try the rule on a copy and return what the approver reads. With one, make the change."""

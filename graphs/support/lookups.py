@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.arguments import OrderId, Query, described
 from retinue.graphs.support.desk import Desk
+from retinue.graphs.support.keyless.referents import with_referent
 from retinue.graphs.support.money import unrefunded, worth
 from retinue.graphs.support.records import Item, Order
 from retinue.graphs.support.refund_rules import REFUNDABLE
@@ -33,12 +34,13 @@ def lookup_tools(desk: Desk) -> list[Any]:
 
         It also gives the item_ids, new_item_ids, amount and payment_method_id that the query describes.
         """
-        return desk.read(
-            caller,
-            lambda words: _find(
-                words, desk.in_context(caller, words, query), order_id, state, item_ids, whole_by_default
-            ),
-        )
+
+        def find(words: Wording) -> dict[str, Any]:
+            fitting = [order for order in words.account.orders if _is_in(order, state)]
+            meant = with_referent(words.account, fitting, query, caller, desk.similarity) if desk.similarity else query
+            return _find(words, meant, order_id, state, item_ids, whole_by_default)
+
+        return desk.read(caller, find)
 
     def get_variants(product_id: str) -> dict[str, Any]:
         """Get a product's variants, with their item ids, options, prices and availability."""
@@ -84,7 +86,7 @@ def _find(
     amount = mentions.amount_asked(
         query, worth(order, items or unrefunded(order), words.currency(order)), words.currency(order)
     )
-    if is_whole and not items and not amount and _is_in(order, state) and not mentions.means_the_order(query):
+    if is_whole and not items and not amount and _is_in(order, state) and not mentions.means_the_order(query, order):
         ask_which_items(words, order)
     products = [account.products.get(item.product_id) for item in items]
     variants = [

@@ -34,6 +34,10 @@ def order_number_in(account: Account, text: str) -> str | None:
     return next((number for number in _ORDER_NUMBER.findall(text) if account.order(number)), None)
 
 
+def orders_numbered(account: Account, text: str) -> list[Order]:
+    return [order for number in _ORDER_NUMBER.findall(text) if (order := account.order(number))]
+
+
 def orders_described(account: Account, text: str, preferred: Sequence[Order]) -> list[Order]:
     """The orders whose items fit best. Where only an option fits, such as a colour, the preferred ones win."""
 

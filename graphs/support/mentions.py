@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from retinue.graphs.support import matching
 from retinue.graphs.support.money import rounded
-from retinue.graphs.support.records import Account, Item
+from retinue.graphs.support.records import Account, Item, Order
 from retinue.nodes.grounding.figures import ONE, read_figures
 
 _EVERYTHING = re.compile(
@@ -28,7 +28,7 @@ _THE_OTHERS = re.compile(r"\bothers?\b|\belse\b|另外|别的", re.IGNORECASE)
 _CORRECTION = re.compile(
     r"\bno,? wait\b|\bwait,? no\b|\bi mean\b|\bmeant\b|\bscratch that\b|不对|说错|打错", re.IGNORECASE
 )
-_AN_ORDER = re.compile(r"\border\b|\d{4}|单", re.IGNORECASE)
+_AN_ORDER = re.compile(r"\border\b|单", re.IGNORECASE)
 _A_PART = re.compile(
     r"\b(?:only|just|one|two|from|in|of|items?|part|others?|keep|stays?)\b|[只里的留]|其中|[一两][件个样]|别的|另外",
     re.I,
@@ -68,9 +68,10 @@ def split_off_what_stays(account: Account, text: str) -> tuple[str, str]:
     return wanted, left_out
 
 
-def means_the_order(text: str) -> bool:
-    """It speaks of an order, with no word that points at a part of it."""
-    return says_everything(text) or bool(_AN_ORDER.search(text) and not _A_PART.search(text))
+def means_the_order(text: str, order: Order) -> bool:
+    """It speaks of an order, and of no part. Once that has arrived, its number alone may only say where an item is."""
+    is_named = _AN_ORDER.search(text) or (order.status != "delivered" and re.search(r"\d{4}", text))
+    return says_everything(text) or bool(is_named and not _A_PART.search(text))
 
 
 def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:

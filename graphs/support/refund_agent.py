@@ -14,6 +14,7 @@ from retinue.graphs.support.item_rules import exchange_items, return_items, send
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
+from retinue.graphs.support.tickets import with_danger_reported
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
@@ -60,9 +61,10 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Refund an order that has shipped or was delivered: all of it, some items, or an amount."""
-        return desk.write(
+        done = desk.write(
             caller, idempotency_key, lambda words: refund(words, order_id, reason, received, item_ids, amount)
         )
+        return with_danger_reported(desk, caller, idempotency_key, done, reason)
 
     @examples(*read_examples("cancel_order"))
     @needs_approval
@@ -86,9 +88,10 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Return some or all items of a delivered order."""
-        return desk.write(
+        done = desk.write(
             caller, idempotency_key, lambda words: return_items(words, order_id, item_ids, payment_method_id)
         )
+        return with_danger_reported(desk, caller, idempotency_key, done)
 
     @examples(*read_examples("exchange_items"))
     @needs_approval
@@ -117,7 +120,8 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Send the same item again, in place of a faulty one."""
-        return desk.write(caller, idempotency_key, lambda words: send_again(words, order_id, item_ids, reason))
+        done = desk.write(caller, idempotency_key, lambda words: send_again(words, order_id, item_ids, reason))
+        return with_danger_reported(desk, caller, idempotency_key, done, reason)
 
     writes = [
         request_refund,

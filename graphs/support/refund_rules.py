@@ -101,8 +101,7 @@ def refund(
     if (most := worth(order, items, words.currency(order))) <= 0:
         refuse(words, _NOTHING_PAID, order_id=order.order_id)
     amount = most if asked is None else _payable(words, order, asked, most)
-    if amount == most:
-        accounting.check_items(words, order, items)
+    accounting.check_items(words, order, items if amount == most else [])
     accounting.check_amount(words, order, amount, most)
     shop_rules.check_not_final(words, items)
     if not (reason := tidy(reason)):

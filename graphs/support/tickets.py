@@ -23,6 +23,7 @@ LONGEST_SUMMARY = 2_000
 LONGEST_HISTORY = 6_000
 CUSTOMER_CHARS, DESK_CHARS = 400, 160
 EVENTS_READ = 400
+RECENT_EVENTS = 5
 
 _THREADS_TICKETS = "tickets"
 _OPENED = Phrase(
@@ -60,7 +61,7 @@ def file_ticket(
         category="product" if is_dangerous and category in (None, "other") else category or "other",
         urgency="high" if is_dangerous else urgency,
         summary=_with_history(tidy(summary)[:LONGEST_SUMMARY], conversation),
-        needs_person=person or is_dangerous,
+        needs_person=person,
         opened=datetime.now(UTC).replace(microsecond=0),
     )
     with _filing:  # Two calls of one round run in parallel, and the second must see the first's ticket.
@@ -73,6 +74,20 @@ def file_ticket(
     message += _DANGER.say(language) * (is_dangerous and is_new) + _HOURS.say(language, hours=hours) * bool(hours)
     data = {"ticket": ticket.number, "category": ticket.category, "urgency": ticket.urgency}
     return Result.success(message, data if is_new else data | {"changed": False})
+
+
+def with_danger_reported(
+    desk: Desk, caller: Caller, key: str | None, done: Result | str, reason: str | None = None
+) -> Result | str:
+    """Money back does not settle an injury, so a booking that tells of one also gets an urgent ticket."""
+    if key is None or isinstance(done, str) or done.status != "success":
+        return done
+    said = [event.message for event in caller.conversation(RECENT_EVENTS) if event.type == "user"]
+    if not (told := next(filter(tells_of_danger, [reason or "", *reversed(said)]), None)):
+        return done
+    summary = f"Order {done.data['order_id']}: {told}"
+    ticket = file_ticket(desk, caller, f"{key} danger", summary, "product", "high", person=False)
+    return done.model_copy(update={"message": f"{done.message}\n\n{ticket.message}"})
 
 
 def tells_of_danger(text: str) -> bool:
@@ -112,7 +127,8 @@ def _is_one_matter(ticket: Ticket, new: Ticket) -> bool:
     if ticket.order_id and new.order_id:
         return ticket.order_id == new.order_id
     if ticket.thread_id == new.thread_id:
-        return True
+        kinds = {ticket.category, new.category} - {"other", "service"}
+        return len(kinds) < 2 or new.needs_person
     return (
         ticket.needs_person
         and new.needs_person

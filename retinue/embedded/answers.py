@@ -1,15 +1,31 @@
 """Tell the answer to an open question from a change of subject."""
 
+from typing import Any
+
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined, yes_or_no
-from retinue.embedded.history import WAITING, History
+from retinue.embedded.history import UNCLEAR, WAITING, History
 from retinue.embedded.reader import Reader
 from retinue.embedded.requests import distinct, filled, ids_of, is_a_detail, is_only_ids, requests_in
 
 INTERRUPTION_FLOOR = 0.55
 ASKER_ADVANTAGE = 0.1
 THEN_ANSWERED = "\n→ "
+PICKED = "✓ "
+"""Stands before a choice that was picked by its number."""
+
+
+def as_picked_answer(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
+    """A picked choice answers the question, and tells nothing else, whatever its words."""
+    if not text.startswith(PICKED) or not history.questions:
+        return []
+    asker = history.questions[-1]
+    draft = fill(reader, asker, text, given)[0]
+    unasked = {each.name for each in asker.offer.of_kind("clause", "flag")} - {*asker.asked, *asker.arguments}
+    return [
+        Draft(draft.offer, {name: value for name, value in draft.arguments.items() if name not in unasked}, draft.asked)
+    ]
 
 
 def as_detour(reader: Reader, history: History, text: str) -> list[Draft]:
@@ -27,6 +43,8 @@ def as_answer(reader: Reader, history: History, text: str, clauses: list[Clause]
     if not history.questions:
         return []
     asker = history.questions[-1]
+    if UNCLEAR in asker.asked and text not in asker.offer.examples:
+        return []
     if drops(reader, clauses):
         # A sub-agent is told, or it would take the next request for the answer to its question.
         tellable = asker.offer.can_be_final and "request" in asker.offer.names and not asker.missing

@@ -12,8 +12,9 @@ CLEAR_INSIDE = 0.28
 """In a sub-agent, whose caller has judged the request once already."""
 CLEAR_BESIDE_A_QUESTION = 0.5
 CLEAR_MARGIN = 0.1
-AS_ITS_EXAMPLES = 0.62
-"""A tool's own examples say which questions are requests, such as "Is there anyone I can talk to?"."""
+AS_ITS_EXAMPLES = 0.52
+DOUBTED = "(unclear) "
+"""Stands before a request that a sub-agent must ask about."""
 CHOICES_SHOWN = 3
 
 
@@ -21,6 +22,7 @@ CHOICES_SHOWN = 3
 class UnclearError(Exception):
     """The message may ask for any of these, and the user must say which."""
 
+    request: str
     offers: list[Offer]
 
 
@@ -34,15 +36,27 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
     asking = [clause for clause in clauses if clause.asks_for_something]
     if asking and all(clause.is_inquiry for clause in asking):
         told = rejoined([clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)])
-        is_as_its_examples = _is_clear(reader, offer, [text, *(clause.text for clause in asking)], AS_ITS_EXAMPLES)
-        if is_as_its_examples or (told and _is_clear(reader, offer, [told], CLEAR_BESIDE_A_QUESTION)):
+        if any(_is_its_question(reader, offer, clause.text) for clause in asking) or (
+            told and _is_clear(reader, offer, [told], CLEAR_BESIDE_A_QUESTION)
+        ):
             return drafts
         if instead := reader.nearest(text, among=look_ups):
             return fill(reader, Draft(instead), text)
     elif _is_clear(reader, offer, [text, *(clause.text for clause in clauses)], floor):
         return drafts
+    if offer.can_be_final and "request" in offer.names:  # It knows better what there is to choose from.
+        return [Draft(offer, each.arguments | {"request": DOUBTED + text}) for each in drafts]
+    raise unclear(reader, text, offer)
+
+
+def unclear(reader: Reader, text: str, *first: Offer) -> UnclearError:
     ranked = sorted((each for each in reader.choices if each.examples), key=lambda each: -reader.rank(text, each))
-    raise UnclearError(list(dict.fromkeys([offer, *ranked]))[:CHOICES_SHOWN])
+    return UnclearError(text, list(dict.fromkeys([*first, *ranked]))[:CHOICES_SHOWN])
+
+
+def _is_its_question(reader: Reader, offer: Offer, text: str) -> bool:
+    """A tool's own examples say which questions are requests, such as "Is there anyone I can talk to?"."""
+    return reader.nearness_to_questions(text, offer) >= AS_ITS_EXAMPLES and _is_clear(reader, offer, [text], 0)
 
 
 def _is_clear(reader: Reader, offer: Offer, texts: list[str], floor: float) -> bool:

@@ -110,7 +110,7 @@ def _asking(draft: Draft, result: Result | None) -> Draft:
     named = result.data.get("missing") if result and isinstance(result.data, dict) else None
     asked = named if isinstance(named, list) else [name for name in draft.offer.names if name not in draft.arguments]
     if result and isinstance(result.data, dict) and {WAITING, UNCLEAR} & result.data.keys():
-        asked = [*asked, WAITING]
+        asked = [*asked, WAITING, *[UNCLEAR] * (UNCLEAR in result.data)]
     return Draft(draft.offer, {name: value for name, value in draft.arguments.items() if name not in asked}, asked)
 
 

@@ -12,7 +12,7 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from retinue.embedded import small_talk
-from retinue.embedded.answers import THEN_ANSWERED, unblocked_by
+from retinue.embedded.answers import PICKED, unblocked_by
 from retinue.embedded.doubt import UnclearError
 from retinue.embedded.encoder import encoder_for
 from retinue.embedded.fields import Offer
@@ -76,8 +76,13 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
     for words, _ in said:
         language = language_of(words, language)
     text, given = said[-1]
-    text = _picked(messages, text) or text
     history = read_history(messages, reader.offers)
+    if label := _picked(messages, text):
+        text = (
+            PICKED + label
+            if history.just_asked and history.questions and WAITING not in history.questions[-1].asked
+            else label
+        )
 
     def answer(result: Result) -> AIMessage:
         return AIMessage(result.to_json() if subagent else result.message)
@@ -95,7 +100,7 @@ def _reply(reader: Reader, messages: list[AnyMessage], subagent: bool) -> AIMess
             drafts = plan_inside(reader, history, text, given) if subagent else plan(reader, history, text)
         except UnclearError as unclear:
             asked = Result.ask(small_talk.WHICH_REQUEST.say(language), choices=labels(unclear.offers, language))
-            notes = asked.data | {UNCLEAR: text.rpartition(THEN_ANSWERED)[2]}
+            notes = asked.data | {UNCLEAR: unclear.request}
             if subagent:
                 return answer(asked.model_copy(update={"data": notes}))
             return AIMessage(asked.message, additional_kwargs=notes)

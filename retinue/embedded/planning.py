@@ -2,8 +2,16 @@
 
 from typing import Any
 
-from retinue.embedded.answers import THEN_ANSWERED, as_answer, as_detour, drops, is_other_request, starts_over
-from retinue.embedded.doubt import CLEAR_INSIDE, safely
+from retinue.embedded.answers import (
+    THEN_ANSWERED,
+    as_answer,
+    as_detour,
+    as_picked_answer,
+    drops,
+    is_other_request,
+    starts_over,
+)
+from retinue.embedded.doubt import CLEAR_INSIDE, DOUBTED, safely, unclear
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined
@@ -26,6 +34,8 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
         # A sub-agent is told the pick too, or it would be just as unsure.
         told = {"request": f"{history.unclear}{THEN_ANSWERED}{text}"} if drafts[0].offer.can_be_final else {}
         return [Draft(each.offer, each.arguments | told) for each in drafts]
+    if drafts := as_picked_answer(reader, history, text, {}):
+        return drafts
     if drafts := as_detour(reader, history, text) or as_answer(reader, history, text, clauses):
         return drafts
     last = history.last_calls[-1].offer if history.last_calls else None
@@ -44,8 +54,13 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     """For a sub-agent, whose caller has already decided that the request belongs here."""
     earlier = history.questions[-1] if history.questions else None
     told, _, text = text.rpartition(THEN_ANSWERED)
-    if drafts := as_pick(reader, told or history.unclear, text, given):
+    if drafts := as_pick(reader, told.removeprefix(DOUBTED) or history.unclear, text, given):
         return drafts
+    if drafts := as_picked_answer(reader, history, text, given):
+        return drafts
+    if text.startswith(DOUBTED):
+        raise unclear(reader, text.removeprefix(DOUBTED))
+    told = "" if told.startswith(DOUBTED) else told
     if not earlier and history.last_calls and reader.is_follow_up(text):
         return fill(reader, _again(history.last_calls[-1]), text, given)
     if told and not earlier and (drafts := plan_inside(reader, history, told, given)):
@@ -53,7 +68,8 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     clauses = clauses_of(text)
     if earlier and drops(reader, clauses):
         return []
-    if earlier and not earlier.offer.of_kind("found") and starts_over(reader, earlier, text):
+    is_looked_up = earlier and any(each.name in earlier.asked for each in earlier.offer.of_kind("found"))
+    if earlier and not is_looked_up and starts_over(reader, earlier, text):
         earlier = None
     if earlier and not any(is_other_request(reader, earlier, clause) for clause in clauses):
         return fill(reader, earlier, text, given)

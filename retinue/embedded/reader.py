@@ -7,7 +7,7 @@ from typing import Any
 
 from retinue.embedded.encoder import Encoder
 from retinue.embedded.fields import Field, Offer
-from retinue.embedded.grammar import is_negated, refers_to_earlier_talk
+from retinue.embedded.grammar import Clause, is_negated, refers_to_earlier_talk
 from retinue.embedded.matcher import Matcher
 from retinue.embedded.small_talk import FOLLOW_UPS, SMALL_TALK
 from retinue.nodes.keyless.model import NO_TOOL
@@ -44,6 +44,9 @@ class Reader:
             groups[offer] = [*offer.examples, *filter(None, [offer.gist])]
             if not offer.examples:
                 groups[offer].append(offer.name.replace("_", " "))
+            questions = [each for each in offer.examples if Clause(each).is_inquiry]
+            if offer.writes == "always" and questions:
+                groups[offer, "questions"] = questions
             groups |= {field: field.examples for field in offer.of_kind("clause")}
             for field in offer.of_kind("choice", "flag"):
                 for value, said in field.sayings:
@@ -55,6 +58,10 @@ class Reader:
 
     def nearness(self, text: str, to: Offer | Field | str) -> float:
         return self._scores(text).nearness[to]
+
+    def nearness_to_questions(self, text: str, offer: Offer) -> float:
+        """To those of a writing tool's examples that are questions."""
+        return self._scores(text).nearness.get((offer, "questions"), 0.0)
 
     def rank(self, text: str, offer: Offer) -> float:
         return self._scores(text).rank[offer]
@@ -86,7 +93,7 @@ class Reader:
     def small_talk(self, text: str) -> str | None:
         nearness, rank = self._scores(text)
         kind = max(rank, key=rank.__getitem__)
-        as_a_field = [near for label, near in nearness.items() if isinstance(label, Field)]
+        as_a_field = [near for label, near in nearness.items() if isinstance(label, Field) or _is_a_saying(label)]
         return str(kind) if kind in SMALL_TALK and nearness[kind] >= max([SMALL_TALK_FLOOR, *as_a_field]) else None
 
     def meaning(self, text: str, field: Field) -> tuple[Any, float] | None:
@@ -122,3 +129,8 @@ class Reader:
         if self._no_tool:
             floor = min(floor, SURE_BESIDE_OUT_OF_SCOPE)
         return self.nearness(text, offer) >= floor and not self.small_talk(text)
+
+
+def _is_a_saying(label: Hashable) -> bool:
+    """Of a choice or a flag, as "it has not come" is."""
+    return isinstance(label, tuple) and isinstance(label[0], Field)

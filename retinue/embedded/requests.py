@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from retinue.embedded.doubt import UnclearError, safely
+from retinue.embedded.doubt import DOUBTED, UnclearError, safely
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import Clause, is_filler, rejoined
+from retinue.embedded.grammar import Clause, is_filler, is_negated, rejoined
 from retinue.embedded.reader import Reader
 from retinue.nodes.text.language import estimate_tokens
 
@@ -64,7 +64,8 @@ def filled(reader: Reader, requests: list[Request], message: str, before: list[D
             for draft in fill(reader, Draft(request.offer, ids), request.text, whole)
         ]
         with suppress(UnclearError):  # What is clear goes ahead, and the user can ask for the rest again.
-            drafts += safely(reader, neighbours, request.text)
+            safe = safely(reader, neighbours, request.text)
+            drafts += [each for each in safe if not str(each.arguments.get("request")).startswith(DOUBTED)]
     return drafts
 
 
@@ -98,6 +99,8 @@ def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: lis
     offer = None if clause.is_condition or clause.is_cause else reader.wanted(clause.text)
     if offer is None or len(clauses) == 1:
         return offer
+    if offer.writes != "never" and is_negated(clause.text) and not clause.is_wish:
+        return None  # It says what is not wanted, or what is wrong.
     is_clear = reader.nearness(clause.text, offer) >= FURTHER_REQUEST_FLOOR
     # A request with no id of its own may hold any number as a detail.
     if current and not current.offer.of_kind("pattern") and is_a_detail(reader, clause, offer):

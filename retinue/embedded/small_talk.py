@@ -31,7 +31,7 @@ SMALL_TALK = {
             "no thanks",
             "stop",
         ),
-        *("don't refund it", "don't actually do it", "don't cancel anything", "别给我退", "先别取消", "别真的办"),
+        *("don't actually do it", "don't do anything yet"),
         *("算了", "算了吧", "不用了", "不用了谢谢", "当我没说", "先不弄了", "先这样吧不办了"),
     ],
 }

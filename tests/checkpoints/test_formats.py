@@ -107,9 +107,9 @@ def test_several_processes_open_a_store_of_format_1_at_once(old_url):
     assert rows(old_url) == before | {"retinue_format": ["(2,)"], "retinue_reviews": []}
 
 
-def test_the_shop_stays_at_format_1(database_url):
+def test_a_new_shop_has_format_2(database_url):
     Shop(database_url).export()
-    assert sql(database_url, f"SELECT format_version FROM {ShopRow.__tablename__}") == [(1,)]
+    assert sql(database_url, f"SELECT format_version FROM {ShopRow.__tablename__}") == [(2,)]
 
 
 def test_stored_state_is_messages_and_json(store):

@@ -4,7 +4,7 @@ import re
 
 from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.support import matching, mentions
-from retinue.graphs.support.records import Account
+from retinue.graphs.support.records import Account, Order
 from retinue.nodes.spec.caller import Caller
 
 ALIKE, AHEAD = 0.36, 0.15
@@ -12,7 +12,8 @@ EVENTS_READ = 5
 MOST_PRODUCTS = 100
 
 
-def with_referent(account: Account, query: str, caller: Caller, similarity: Similarity) -> str:
+def with_referent(account: Account, fitting: list[Order], query: str, caller: Caller, similarity: Similarity) -> str:
+    """What was said before counts only if it was about one of the `fitting` orders."""
     if _names_in(account, query) or matching.order_number_in(account, query):
         return query
     if described := _described(account, query, similarity):
@@ -22,7 +23,10 @@ def with_referent(account: Account, query: str, caller: Caller, similarity: Simi
             break  # That matter is settled.
         number, names = matching.order_number_in(account, event.message), _names_in(account, event.message)
         if event.type == "user" and (len(names) == 1 or (number and not names)):
-            return ", ".join(filter(None, [query, number, *names]))
+            fits = any(
+                order is account.order(number or "") or names & {i.name for i in order.items} for order in fitting
+            )
+            return ", ".join(filter(None, [query, number, *names])) if fits else query
         if event.type == "user" and names:
             break
     return query

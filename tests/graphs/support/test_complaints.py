@@ -31,7 +31,7 @@ def test_after_sales_says_what_recurs_among_this_customers_tickets_only(desk):
     desk.asks("open_ticket", LATE)
     desk.asks("open_ticket", LATE, thread="theirs", user="chen_jing")
     assert "recurs" not in desk.asks("assess_problem", {"category": "delivery"})
-    desk.asks("open_ticket", LATE | {"summary": "Late again"})
+    desk.asks("open_ticket", LATE | {"summary": "Late again"}, thread="later")
     told = desk.asks("assess_problem", {"category": "delivery"})
     assert "A delivery problem recurs: T1001, T1003" in told and "ask me for a person" in told
     assert "T1002" not in desk.asks("list_history")

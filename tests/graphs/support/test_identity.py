@@ -22,7 +22,7 @@ def test_only_the_demo_shop_signs_its_customer_in(desk):
 
 
 def test_someone_elses_order_looks_like_one_that_does_not_exist(desk):
-    theirs, nobodys = (desk.asks("lookup_order", {"order_id": order}) for order in ("8801", "8802"))
+    theirs, nobodys = (desk.asks("lookup_order", {"order_id": order}, thread=order) for order in ("8801", "8802"))
     assert theirs.replace("8801", "8802") == nobodys
 
 
@@ -44,7 +44,9 @@ def test_signing_in_opens_that_customers_orders_in_that_thread_alone(real_desk, 
 @pytest.mark.parametrize("user", [None, "demo"])
 def test_a_thread_serves_one_customer_and_does_not_say_whether_another_exists(desk, user):
     desk.asks("lookup_order", user=user)
-    known, unknown = (desk.asks("sign_in_by_email", each, user=user) for each in (EMAIL, {"email": "no@example.com"}))
+    known = desk.asks("sign_in_by_email", EMAIL, user=user)
+    desk.asks("lookup_order", user=user)
+    unknown = desk.asks("sign_in_by_email", {"email": "no@example.com"}, user=user)
     assert known == unknown and "one customer" in known
     assert "No such order" in desk.asks("lookup_order", {"order_id": "8801"}, user=user)
 

@@ -5,6 +5,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.kit.desk import Terminal
 from tests.kit.endpoint import LoopbackEndpoint
 from tests.kit.postgres import Cluster, binaries
 
@@ -88,3 +89,8 @@ def pytest_collection_finish():
     """Each full collection would otherwise walk every object that the imports made."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.fixture
+def terminal(monkeypatch, capsys):
+    return Terminal(monkeypatch, capsys)

@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.money import unrefunded
-from retinue.graphs.support.records import Item, Order
+from retinue.graphs.support.records import NOT_SHIPPED, Item, Order
 from retinue.graphs.support.rules import ALL_ITEMS, ask, ask_which_order
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
@@ -52,12 +52,13 @@ def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
 def _check_order(words: Wording, order: Order) -> None:
     """The last message that points at any order must point at this one."""
     account = words.account
-    for text in words.said:
+    for age, text in enumerate(words.said):
         wanted, _ = mentions.split_off_what_stays(account, text)
         named = [each for each in account.orders if matching.names_an_item(account, each, wanted)]
         if order in named or order in matching.orders_numbered(account, text):
             return
-        if named:
+        # An earlier message about an order in another state was about another matter.
+        if any(not age or (each.status in NOT_SHIPPED) == (order.status in NOT_SHIPPED) for each in named):
             ask_which_order(words, [*named, order])
 
 

@@ -64,6 +64,8 @@ class SendEvents(Guard):
 
     def before_call(self, call: CallRequest, context: GuardContext) -> None:
         self.webhooks.start()
+        if call.is_action:  # Staff may decide a review before the sender has looked.
+            self.webhooks.announce_reviews()
 
 
 def _results(turn: Sequence[AnyMessage]) -> list[Result]:

@@ -15,7 +15,7 @@ _EVERYTHING = re.compile(
     re.IGNORECASE,
 )
 _PART = re.compile(
-    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart |other than ))|但是?|(?=除了)", re.I
+    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart |other than ))|但是?|(?=除了|都[退取])", re.I
 )
 _LEFT_OUT = re.compile(
     r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!\w+ing|it\b)"

@@ -31,24 +31,33 @@ class Webhooks:
         self._announced: set[str] = set()
         self._thread: threading.Thread | None = None
         self._starting, self._sending = threading.Lock(), threading.Lock()
+        self._stopped = threading.Event()
 
     def start(self) -> None:
         """From now on the shop writes events, and this process sends them, a last time when it exits."""
         with self._starting:
-            if self._thread and self._thread.is_alive():
+            if self._stopped.is_set() or (self._thread and self._thread.is_alive()):
                 return
             with self._shop.session(writes=True) as session:
                 outbox.switch_on(session)
             # Held weakly, so that the thread ends with the graph.
             sender = weakref.ref(self)
-            self._thread = threading.Thread(target=_keep_sending, args=(sender,), name="retinue-webhooks", daemon=True)
+            self._thread = threading.Thread(
+                target=_keep_sending, args=(sender, self._stopped), name="retinue-webhooks", daemon=True
+            )
             self._thread.start()
-            atexit.register(_send_if_alive, sender)
+            atexit.register(_send_if_running, sender, self._stopped)
+
+    def stop(self) -> None:
+        """Let the attempt in progress end, and make no more. What is unsent stays in the outbox."""
+        self._stopped.set()
+        if self._thread:
+            self._thread.join()
 
     def send(self, *, early: bool = False) -> int:
         """Try each event that is due, or with `early` each that is unsent. Returns how many arrived."""
         with self._sending:
-            self._announce_reviews()
+            self.announce_reviews()
             by, number, arrived = float("inf") if early else time.time(), 0, 0
             with self._shop.session() as session:
                 if not outbox.is_any_due(session, by):
@@ -76,7 +85,7 @@ class Webhooks:
                 for row in outbox.unsent(session)
             ]
 
-    def _announce_reviews(self) -> None:
+    def announce_reviews(self) -> None:
         waiting = self.waiting_reviews()
         if new := [review for review in waiting if review.id not in self._announced]:
             with self._shop.session(writes=True) as session:
@@ -109,13 +118,13 @@ def _signer(secret: str | None) -> Webhook:
         ) from None
 
 
-def _keep_sending(sender: "weakref.ref[Webhooks]") -> None:
-    while _send_if_alive(sender):
-        time.sleep(POLL_SECONDS)
+def _keep_sending(sender: "weakref.ref[Webhooks]", stopped: threading.Event) -> None:
+    while _send_if_running(sender, stopped):
+        stopped.wait(POLL_SECONDS)
 
 
-def _send_if_alive(sender: "weakref.ref[Webhooks]") -> bool:
-    if (webhooks := sender()) is None:
+def _send_if_running(sender: "weakref.ref[Webhooks]", stopped: threading.Event) -> bool:
+    if stopped.is_set() or (webhooks := sender()) is None:
         return False
     try:
         webhooks.send()

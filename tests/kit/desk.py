@@ -2,12 +2,15 @@
 
 import json
 import sys
+from datetime import date
 
 from langchain_core.messages import ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 
 from retinue import load
 from retinue.cli.main import main
+from retinue.graphs.support.demo_shop import demo_shop
+from retinue.graphs.support.records import Order
 from retinue.graphs.support.shop import Shop
 from retinue.testing import ScriptedModel, call
 from tests.kit.turns import decides, on, pending, reply, says
@@ -20,6 +23,7 @@ AGENT_OF = {
         "cancel_pending_order",
         "return_delivered_order_items",
         "exchange_delivered_order_items",
+        "replace_items",
         "find_order",
         "get_variants",
     ),
@@ -31,7 +35,8 @@ AGENT_OF = {
         "read_address",
     ),
     "complaint_agent": ("open_ticket", "hand_over_to_person"),
-    "aftersales_agent": ("assess_problem", "suggest_next_step", "list_history", "read_records"),
+    "aftersales_agent": ("assess_problem", "suggest_next_step", "list_history", "refund_status", "read_records"),
+    "help_agent": ("search_help",),
 }
 
 
@@ -52,11 +57,28 @@ def _as_told(request):
     return call(agent, request=request.last, final=True)
 
 
+def edited_shop(folder, order_id, **fields):
+    """The demo shop, with other values in one order."""
+    data = demo_shop(date.today())
+    data.orders[order_id] = Order.model_validate(data.orders[order_id].model_dump() | fields)
+    shop = Shop(folder / "shop.db")
+    shop.fill(data, demo_customer="demo")
+    return shop
+
+
+def desk_folder(parent, rules):
+    (parent / "desk" / "help").mkdir(parents=True, exist_ok=True)
+    (parent / "desk" / "desk.toml").write_text(rules, encoding="utf-8")
+    return parent / "desk"
+
+
 class Desk:
-    def __init__(self, shop, checkpointer=None):
+    def __init__(self, shop, checkpointer=None, **options):
         self.shop = Shop(shop) if isinstance(shop, str) else shop
-        model = ScriptedModel(_as_told, repeat=True)
-        self.graph = load("support", model=model, shop=shop, checkpointer=checkpointer or InMemorySaver())
+        self.model = ScriptedModel(_as_told, repeat=True)
+        self.graph = load(
+            "support", model=self.model, shop=shop, checkpointer=checkpointer or InMemorySaver(), **options
+        )
 
     def start(self, tool, arguments=None, *, thread="t", user=None, words=""):
         told = json.dumps({"tool": tool, "arguments": arguments or {}, "words": words}, ensure_ascii=False)
@@ -74,6 +96,13 @@ class Desk:
         (action,) = pending(self.start(tool, arguments, thread=thread, user=user))
         assert self.export() == before
         return action["description"], reply(self.graph.invoke(decides("approve"), on(thread, user)))
+
+    def approves_if_asked(self, tool, arguments, *, thread):
+        if pending(self.start(tool, arguments, thread=thread)):
+            self.graph.invoke(decides("approve"), on(thread))
+
+    def paid(self, order_id):
+        return self.shop.export().orders[order_id].paid
 
     def export(self):
         return self.shop.export().model_dump(mode="json", exclude_defaults=True)

@@ -1,12 +1,5 @@
 import pytest
 
-from tests.kit.desk import Terminal
-
-
-@pytest.fixture
-def terminal(monkeypatch, capsys):
-    return Terminal(monkeypatch, capsys)
-
 
 @pytest.fixture
 def served(endpoint, monkeypatch):

@@ -46,7 +46,7 @@ def _blocks_in(element: Tag) -> Iterator[Block]:
             run = []
             if re.fullmatch(r"h[1-6]", child.name):
                 yield Block(child.get_text(), int(child.name[1]) + 1)
-            elif child.name in ("summary", "dt") or (child.name == "button" and child.has_attr("aria-expanded")):
+            elif child.css.match("summary, dt:not(:has(a[href])), button[aria-expanded]"):
                 yield Block(child.get_text(), QUESTION_LEVEL)
             elif child.name == "table" and not child.find(["table", "h1", "h2", "h3"]):
                 rows = [row.find_all(["th", "td"]) for row in child.find_all("tr")]
@@ -74,4 +74,6 @@ def _paragraph(run: list[Tag | str], parent: Tag) -> Iterator[Block]:
 
 def _leads_within_site(part: Tag | str) -> bool:
     """A line of nothing but such links is a menu or a table of contents."""
-    return isinstance(part, Tag) and part.has_attr("href") and not re.match("https?:|mailto:|tel:", str(part["href"]))
+    if isinstance(part, str) or not (link := part if part.name == "a" else part.a):
+        return False
+    return link.get_text() == part.get_text() and not re.match("$|https?:|mailto:|tel:", str(link.get("href", "")))

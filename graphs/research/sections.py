@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import PurePosixPath
 
 from retinue.graphs.research.faq import is_question
@@ -13,6 +13,7 @@ from retinue.graphs.research.search_terms import terms_in
 from retinue.nodes.text.language import estimate_tokens
 
 HEADING_WEIGHT = 3
+LIST_ITEMS = 20
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,16 @@ def sections_of(passages: Sequence[Passage], most_tokens: int) -> list[Section]:
     sections = []
     for (file, page, headings), own in groupby(passages, key=lambda each: (each.file, each.page, _headings(each))):
         parts: list[list[str]] = []
-        for text in _paragraphs(list(own), headings, most_tokens):
-            fits = parts and estimate_tokens("".join([*parts[-1], text])) <= most_tokens
-            is_item = estimate_tokens(text) < most_tokens and parts and is_label(parts[-1][-1])
-            if is_item or (fits and (headings or is_label(parts[-1][0]))):
+        texts = list(_paragraphs(list(own), headings, most_tokens))
+        for number, text in enumerate(texts):
+            # A list moves to the next part whole, with its label.
+            items = (
+                takewhile(lambda each: not is_label(each), texts[number + 1 : number + LIST_ITEMS])
+                if is_label(text)
+                else ()
+            )
+            fits = parts and estimate_tokens("".join([*parts[-1], text, *items])) <= most_tokens
+            if parts and (is_label(parts[-1][-1]) or (fits and (headings or is_label(parts[-1][0])))):
                 parts[-1].append(text)
             else:
                 parts.append([text])

@@ -65,15 +65,14 @@ class ExtractiveAnswerer:
     def answer(self) -> Report | None:
         """Answer the whole question, whichever sub-agent got it. `None` if it names nothing to look up."""
         question, report = self._question, self._report
-        if not (question.market or question.companies or question.topics or question.aspects):
-            return None
         if question.wants_overview:
             self._survey(question.market)
         if not report.claims or question.topics or (question.measures and not question.companies):
             self._look_up()
         if not report.claims and question.wants_overview and question.market:
             self._try_other_markets()
-        return report
+        is_clear = question.market or question.companies or question.topics or question.aspects
+        return report if is_clear or (report.claims and not question.measures) else None
 
     def _classify_names(self) -> None:
         """Use the sources to decide which of the question's other words are markets or companies."""

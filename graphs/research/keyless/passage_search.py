@@ -10,8 +10,9 @@ from retinue.graphs.research.search_terms import Word, is_chinese_name, respelle
 from retinue.graphs.research.sections import Section
 from retinue.graphs.research.vocabulary import cue, regions_in
 from retinue.graphs.research.words import YEAR
+from retinue.nodes.text.language import HAN
 
-SECTIONS_ENCODED, SECTIONS_WEIGHED, MOST_QUOTED = 30, 6, 3
+SECTIONS_ENCODED, SECTIONS_WEIGHED, MOST_QUOTED = 30, 8, 3
 FLOOR, FLOOR_BY_WORDS = 0.28, 0.2
 NEARLY_BEST = 0.75
 UNSAID = 0.7
@@ -31,8 +32,9 @@ def answering(
     rest = re.sub("|".join(map(re.escape, names)), " ", question) if names else question
     rest = respelled(cue("filler", "market").sub(" ", rest), [each.text for each in sections])
     asked = [each for each in words_in(rest) if not each.is_vague and len(each.text) > 1]
-    # The encoder takes any two names for synonyms, and a word that the sources use elsewhere needs no stand-in.
-    exact = {word for word in asked if is_chinese_name(word.text) or any(holds(each, word) for each in sections)}
+    # The encoder takes any two Chinese names for synonyms. A word that opens a paragraph is often one.
+    openings = {text[:2] for each in sections for text in each.paragraphs if HAN.match(text)}
+    exact = {word for word in asked if is_chinese_name(word.text) or word.text in openings}
     scores = {}
     for score, section in matches[:SECTIONS_WEIGHED]:
         said = fmean([_says(section, word, None if word in exact else similarity) for word in asked] or [1])
@@ -67,6 +69,6 @@ def _says(section: Section, word: Word, similarity: Similarity | None) -> float:
     """From 0 to 1: whether it has the word, or one of nearly that meaning, as "gasoline" is to "petrol"."""
     if holds(section, word):
         return 1
-    own = [each.text for each in words_in(section.text) if len(each.text) > 1]
+    own = [each.text for each in words_in(section.text) if len(each.text) > 1 and not is_chinese_name(each.text)]
     nearest = max(similarity(word.text, own), default=0) if similarity else 0
     return min(1, max(0, (nearest - UNRELATED) / (SYNONYMOUS - UNRELATED)))

@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from retinue.graphs.research.search_terms import Word, respelled, terms_in, words_in
 from retinue.graphs.research.sections import Section
-from retinue.graphs.research.words import sentences
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
 """Scores a text's semantic similarity to each of the others, up to 1."""
@@ -17,14 +16,11 @@ SATURATION, LENGTH_WEIGHT = 0.5, 0.5
 """BM25's k1 and b."""
 SYNONYM_WEIGHT = 0.8
 VAGUE_WEIGHT, UNKNOWN_WEIGHT = 0.3, 0.7
-HEADING_SHARE = 0.3
-"""How far the match of the heading moves the score by words, up or down."""
 MEANING_SHARE = 0.55
 """Of the score, where there is an encoder."""
 PRESENT = 0.5
 OFF_TOPIC = 0.4
 """The share of the score that is lost where no section speaks of what the question is about."""
-MOST_SENTENCES = 12
 CHARS_READ = 500
 
 
@@ -34,15 +30,20 @@ class Match(NamedTuple):
     section: Section
 
 
-def ranked(question: str, sections: Sequence[Section], similarity: Similarity | None, most: int) -> list[Match]:
-    """Best first. Only the `most` that match best by their words are encoded and returned."""
+def ranked(
+    question: str, sections: Sequence[Section], similarity: Similarity | None, most: int, heading_share: float = 0
+) -> list[Match]:
+    """Best first. Only the `most` that match best by their words are encoded and returned.
+
+    `heading_share` is how far the match of the heading moves the score by words, up or down.
+    """
     texts = {text for each in sections for text in (*each.headings, *each.paragraphs)}
     question = respelled(question[:CHARS_READ], texts)
     matches = _best_first(by_words(question, sections), sections)[:most]
     asked = Counter(terms_in(question))
     shortlist = [each.section for each in matches]
     scores = [
-        score * (1 - HEADING_SHARE + 2 * HEADING_SHARE * _share_asked(each.heading, asked)) for score, each in matches
+        score * (1 - heading_share + 2 * heading_share * _share_asked(each.heading, asked)) for score, each in matches
     ]
     if similarity and matches:
         meanings = by_meaning(question, shortlist, similarity)
@@ -69,10 +70,7 @@ def by_words(question: str, sections: Sequence[Section]) -> list[float]:
 
 def by_meaning(question: str, sections: Sequence[Section], similarity: Similarity) -> list[float]:
     """The mean of three similarities: the heading's, the whole text's, and the nearest sentence's."""
-    views = []
-    for each in sections:
-        said = [sentence for paragraph in each.paragraphs for sentence in sentences(paragraph)][:MOST_SENTENCES]
-        views.append([each.heading, each.text, *said])
+    views = [[each.heading, each.text, *each.sentences] for each in sections]
     texts = list(dict.fromkeys(text for each in views for text in each))
     words = words_in(question)
     plain = " ".join(each.plain for each in words if each.meanings or not each.is_vague)

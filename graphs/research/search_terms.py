@@ -12,6 +12,7 @@ import snowballstemmer
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from retinue.graphs.research.subjects import LETTERED
 from retinue.graphs.research.vocabulary import cue
 from retinue.nodes.text.language import HAN
 
@@ -59,7 +60,7 @@ def words_in(question: str) -> Sequence[Word]:
 
 def respelled(question: str, texts: Collection[str]) -> str:
     """With each unknown word replaced by a word of the texts, or a synonym, that is a slip of the finger away."""
-    known = sorted({*re.findall("[a-z]+", " ".join([*texts, *_meanings()]).casefold())})
+    known = sorted({*re.findall("[a-z]+", _folded(" ".join([*texts, *_meanings()])))})
     stems = set(map(_stem, known))
 
     def corrected(match: re.Match[str]) -> str:
@@ -85,7 +86,9 @@ def _one_holds_other(typed: str, word: str) -> bool:
 
 
 def _folded(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    # The letter of "Company A" would be lost as an article.
+    text = LETTERED.sub(lambda name: f" company{name['after'] or name['before']} ", unicodedata.normalize("NFKC", text))
+    return text.casefold().replace("’", "'")
 
 
 def _telling(text: str) -> list[str]:

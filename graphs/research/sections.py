@@ -10,10 +10,11 @@ from pathlib import PurePosixPath
 from retinue.graphs.research.faq import is_question
 from retinue.graphs.research.passages import Passage, cut, is_label, is_lead_in
 from retinue.graphs.research.search_terms import terms_in
+from retinue.graphs.research.words import sentences
 from retinue.nodes.text.language import estimate_tokens
 
 HEADING_WEIGHT = 3
-LIST_ITEMS = 20
+LIST_ITEMS, MOST_SENTENCES = 20, 12
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Section:
     @property
     def text(self) -> str:
         return "\n".join([self.heading, *self.paragraphs])
+
+    @cached_property
+    def sentences(self) -> list[str]:
+        return [sentence for each in self.paragraphs for sentence in sentences(each)][:MOST_SENTENCES]
 
     @cached_property
     def counts(self) -> Counter[str]:

@@ -16,6 +16,8 @@ DEMO_HELP = Path(__file__).parent / "help_sample"
 MAX_PASSAGES = 5_000
 SECTION_TOKENS = 250
 SECTIONS_ENCODED = 200
+HEADING_SHARE = 0.3
+"""A help page's headings say what its sections answer."""
 ANSWERS = 0.5
 """From this `HelpPages.match` on, the pages answer."""
 FLOOR, FLOOR_BY_WORDS = 0.28, 0.15
@@ -60,7 +62,7 @@ class HelpPages:
         floor = FLOOR if self._similarity else FLOOR_BY_WORDS
         best: tuple[float, Section | None] = 0, None
         for among in (own, sections) if len(own) < len(sections) else (own,):
-            for score, section in ranked(question, among, self._similarity, SECTIONS_ENCODED)[:1]:
+            for score, section in ranked(question, among, self._similarity, SECTIONS_ENCODED, HEADING_SHARE)[:1]:
                 best = max(0, min(1, score / floor * ANSWERS)), section
             if best[0] >= ANSWERS:
                 break

@@ -6,17 +6,19 @@ from itertools import groupby
 from statistics import fmean
 
 from retinue.graphs.research.ranking import Similarity, holds, ranked
-from retinue.graphs.research.search_terms import Word, is_chinese_name, respelled, words_in
+from retinue.graphs.research.search_terms import Word, is_chinese_name, words_in
 from retinue.graphs.research.sections import Section
 from retinue.graphs.research.vocabulary import cue, regions_in
 from retinue.graphs.research.words import YEAR
 from retinue.nodes.text.language import HAN
 
 SECTIONS_ENCODED, SECTIONS_WEIGHED, MOST_QUOTED = 30, 8, 3
-FLOOR, FLOOR_BY_WORDS = 0.28, 0.2
+FLOOR, FLOOR_BY_WORDS = 0.27, 0.2
 NEARLY_BEST = 0.75
 UNSAID = 0.7
 """The share of its score that a section loses if it has none of the words asked."""
+UNNAMED = 0.6
+"""What is left of it without the question's names. They may stand only earlier in the file."""
 UNRELATED, SYNONYMOUS = 0.5, 0.8
 """Similarities between two single words."""
 
@@ -30,14 +32,17 @@ def answering(
     sections = [each for own in documents if _speaks_of(own, question, named) for each in own]
     matches = ranked(question, sections, similarity, SECTIONS_ENCODED)
     rest = re.sub("|".join(map(re.escape, names)), " ", question) if names else question
-    rest = respelled(cue("filler", "market").sub(" ", rest), [each.text for each in sections])
-    asked = [each for each in words_in(rest) if not each.is_vague and len(each.text) > 1]
+    asked = [
+        each for each in words_in(cue("filler", "market").sub(" ", rest)) if not each.is_vague and len(each.text) > 1
+    ]
     # The encoder takes any two Chinese names for synonyms. A word that opens a paragraph is often one.
     openings = {text[:2] for each in sections for text in each.paragraphs if HAN.match(text)}
     exact = {word for word in asked if is_chinese_name(word.text) or word.text in openings}
     scores = {}
     for score, section in matches[:SECTIONS_WEIGHED]:
         said = fmean([_says(section, word, None if word in exact else similarity) for word in asked] or [1])
+        if not all(holds(section, word) for word in named):
+            score *= UNNAMED
         if _may_answer(section, question):
             scores[section] = score * (1 - UNSAID * (1 - said**2))
     best = max(scores, key=scores.__getitem__, default=None)

@@ -51,7 +51,7 @@ def _text(path: Path) -> Iterator[Block]:
 
 def _markdown(path: Path) -> Iterator[Block]:
     body = re.sub(r"\A---\r?\n\w+:.*?\n---\r?\n", "", _decoded(path), count=1, flags=re.DOTALL)
-    return html_blocks(MarkdownIt().enable("table").render(body.replace("\0", "")))
+    return html_blocks(MarkdownIt().enable("table").render(body.replace("\0", "").replace("\xa0", " ")))
 
 
 def _html(path: Path) -> Iterator[Block]:

@@ -19,6 +19,7 @@ SITE = """<title>Help</title><header><div>Free shipping this week</div></header>
 </li></ul></div>{}<footer><p>Shipping and returns by Acme.</p></footer>"""
 STYLES = {
     "headings.md": "## {q}\n{a}\n\n",
+    "pasted.md": "##\xa0{q}\n{a}\n\n",
     "bold.md": "**{q}**\n\n{a}\n\n",
     "bold_line.md": "**Q: {q}**\nA: {a}\n\n",
     "bold_lead.md": "- **{q}** {a}\n",

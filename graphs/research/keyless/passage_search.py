@@ -10,7 +10,7 @@ from retinue.graphs.research.search_terms import Word, is_chinese_name, words_in
 from retinue.graphs.research.sections import Section
 from retinue.graphs.research.vocabulary import cue, regions_in
 from retinue.graphs.research.words import YEAR
-from retinue.nodes.text.language import HAN
+from retinue.nodes.text.language import HAN, language_of
 
 SECTIONS_ENCODED, SECTIONS_WEIGHED, MOST_QUOTED = 30, 8, 3
 FLOOR, FLOOR_BY_WORDS = 0.27, 0.2
@@ -49,7 +49,8 @@ def answering(
     if best is None or scores[best] < (FLOOR if similarity else FLOOR_BY_WORDS):
         return []
     near = sorted((each for each in scores if scores[each] >= NEARLY_BEST * scores[best]), key=lambda s: -scores[s])
-    return [each for each in near if all(holds(each, word) for word in named if holds(best, word))][:MOST_QUOTED]
+    near = [each for each in near if language_of(each.text) == language_of(question)] or near
+    return [each for each in near if all(holds(each, word) for word in named if holds(near[0], word))][:MOST_QUOTED]
 
 
 def _speaks_of(document: Sequence[Section], question: str, names: Sequence[Word]) -> bool:

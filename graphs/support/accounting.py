@@ -25,13 +25,13 @@ _PART = Phrase("Refund {amount}", "退 {amount}")
 
 
 def recent_words(caller: Caller) -> list[str]:
-    """The customer's messages since the last proposal, newest first. A picked number stands for its label."""
+    """The customer's messages since they last approved something, newest first. A picked number gives its label."""
     said: list[str] = []
     choices: list[Choice] = []
     for event in [] if caller.was_approved else caller.conversation(EVENTS_READ):
         if event.type == "user":
             said.insert(0, picked(event.message, choices) or event.message[:CHARS_READ])
-        elif event.type == "approval" and event.data["decision"] != "pending":
+        elif event.type == "approval" and event.data["decision"] in ("approve", "edit"):
             said = []
         choices = choices_in(event.data)
     return said
@@ -41,8 +41,12 @@ def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
     """It may leave out an item that they spoke of, but not take one that they passed over or want to keep."""
     _check_order(words, order)
     left = unrefunded(order)
-    named = next(filter(None, (mentions.items_named(words.account, left, text) for text in words.said)), None)
-    if named is None or not Counter(item.item_id for item in items) - Counter(item.item_id for item in named):
+    named: list[Item] = []
+    for text in words.said:
+        named += [item for item in mentions.items_named(words.account, left, text) if item not in named]
+        if named and not mentions.adds_to_the_last(text):
+            break
+    if not named or not Counter(item.item_id for item in items) - Counter(item.item_id for item in named):
         return
     proposed = words.say(ALL_ITEMS) if len(items) == len(left) else words.say(_ONLY, items=words.items(items))
     choices = [words.say(_ONLY, items=words.items(named)), proposed]

@@ -94,6 +94,7 @@ def return_items(words: Wording, order_id: str | None, item_ids: Sequence[str] |
     order, items, is_doubtful = _coming_back(words, "return", order_id, item_ids, _RETURN_RULE)
     accounting.check_items(words, order, items)
     method, amount = own_method(words, order, method_id), worth(order, items, words.currency(order))
+    accounting.check_amount(words, order, amount, amount)
     if method.source != "gift_card" and method.id not in refunds_due(order):
         refuse(words, _RETURN_METHOD_RULE)
     needs_staff = is_doubtful or shop_rules.is_large(words, order, amount)

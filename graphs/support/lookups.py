@@ -1,5 +1,6 @@
 """Find the order that a customer means. The tools here return data, not a `Result`, so that a sub-agent goes on."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Literal
 
@@ -12,11 +13,16 @@ from retinue.graphs.support.records import Item, Order
 from retinue.graphs.support.refund_rules import REFUNDABLE
 from retinue.graphs.support.rules import ask_which_items, ask_which_order, own_order
 from retinue.graphs.support.wording import Wording
+from retinue.nodes.keyless.hints import INSTEAD
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text.phrases import Phrase
 
 _OR_ANOTHER = Phrase("Or do you mean one of these?", "或者您指的是下面的订单？")
+
+_UNSHIPPED = re.compile(
+    r"(?:one|order) that (?:hasn'?t|has not) (?:been )?(?:shipped|sent)|pending order|[没未]发货?的", re.I
+)
 
 State = Literal["pending", "delivered", "shipped or delivered"]
 
@@ -86,8 +92,11 @@ def _find(
     amount = mentions.amount_asked(
         query, worth(order, items or unrefunded(order), words.currency(order)), words.currency(order)
     )
-    if is_whole and not items and not amount and _is_in(order, state) and not mentions.means_the_order(query, order):
-        ask_which_items(words, order)
+    if is_whole and not items and not amount:
+        if mentions.means_the_order(query, order):
+            items = unrefunded(order)
+        elif _is_in(order, state):
+            ask_which_items(words, order)
     products = [account.products.get(item.product_id) for item in items]
     variants = [
         product and matching.variant_described(product, item, wanted)
@@ -95,8 +104,9 @@ def _find(
     ]
     new_ids = [variant.item_id for variant in variants if variant]
     meant = {
-        "item_ids": [item.item_id for item in items] if not is_whole or len(order.items) > len(items) else None,
+        "item_ids": [item.item_id for item in items] if not is_whole or len(order.items) > 1 else None,
         "new_item_ids": new_ids if len(new_ids) == len(items) else None,
+        INSTEAD: "cancel_pending_order" if order.status == "pending" and items and not _is_in(order, state) else None,
         "amount": amount and float(amount),
         "payment_method_id": matching.payment_method_described(account, wanted),
     }
@@ -121,7 +131,7 @@ def _order(words: Wording, query: str, order_id: str | None, state: State | None
     account = words.account
     if order_id := order_id or matching.order_number_in(account, query):
         return own_order(words, order_id)
-    fitting = [order for order in account.orders if _is_in(order, state)]
+    fitting = [order for order in account.orders if _is_in(order, "pending" if _UNSHIPPED.search(query) else state)]
     named = [order for order in matching.orders_named(account, query, fitting) if order in fitting]
     # A colour alone may describe the new variant or a street, so it never points away from the orders that fit.
     described_orders = [

@@ -21,7 +21,7 @@ _LEFT_OUT = re.compile(
     r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!\w+ing|it\b)"
     r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\bstays?\b"
     r"|\b(?:love|(?<!n't )(?<!nt )(?<!not )like) the\b|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
-    r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还要|照[常发]|是好的|不是",
+    r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还得?要|照[常发]|是好的|不是",
     re.IGNORECASE,
 )
 _THE_OTHERS = re.compile(r"\bothers?\b|\belse\b|另外|别的", re.IGNORECASE)
@@ -34,11 +34,16 @@ _A_PART = re.compile(
     re.I,
 )
 _WANTS_BACK = re.compile(r"back|refund|compensat|\boff\b|discount|credit|give me|[退赔补返]", re.IGNORECASE)
+_ALSO = re.compile(r"\b(?:too|also|as well|both)\b(?! (?:big|small|\w+y)\b)|也|一起|这俩", re.IGNORECASE)
 _HALF = re.compile(r"\bhalf\b(?! (?:an? )?(?:hour|day|week|month|year|size))|一半|半价", re.IGNORECASE)
 
 
 def says_everything(text: str) -> bool:
     return any(_EVERYTHING.search(part) and not _LEFT_OUT.search(part) for part in _PART.split(text))
+
+
+def adds_to_the_last(text: str) -> bool:
+    return bool(_ALSO.search(text))
 
 
 def items_named(account: Account, items: Sequence[Item], text: str) -> list[Item]:
@@ -76,13 +81,19 @@ def means_the_order(text: str, order: Order) -> bool:
 
 def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:
     """The one amount that the customer wants back, where that is not the whole."""
-    asking = (part for part in _PART.split(text) if part and _WANTS_BACK.search(part))
+    asking = (part for part in _PART.split(text) if part and (_WANTS_BACK.search(part) or _is_a_bare_correction(text)))
     amounts = {amount for part in asking for amount in amounts_named(part, whole, currency)}
     return amounts.pop() if len(amounts) == 1 and whole not in amounts else None
 
 
 def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
     """Money, and shares of `whole` such as "half" or "20%"."""
-    figures = [figure for figure in read_figures(text) if figure.kind in ("money", "percent")]
-    amounts = [Decimal(each.value) / ONE * (1 if each.kind == "money" else whole / 100) for each in figures]
+    kinds = ("money", "percent", "number") if _is_a_bare_correction(text) else ("money", "percent")
+    figures = [figure for figure in read_figures(text) if figure.kind in kinds]
+    amounts = [Decimal(each.value) / ONE * (whole / 100 if each.kind == "percent" else 1) for each in figures]
     return list(dict.fromkeys(rounded(each, currency) for each in [*amounts, *[whole / 2] * bool(_HALF.search(text))]))
+
+
+def _is_a_bare_correction(text: str) -> bool:
+    """As "sorry, I meant 15". An order's number is longer."""
+    return bool(_CORRECTION.search(text)) and len(text) < 50 and not re.search(r"\d{4}|size|码", text)

@@ -7,6 +7,8 @@ FOUND_BY = "x-found-by"
 LOOKS_LIKE = "x-looks-like"
 MEANINGS = "x-meanings"
 WHOLE_MESSAGE = "x-whole-message"
+INSTEAD = "use_instead"
+"""The key under which a `found_by` tool names another tool, which the data shows to be the one that applies."""
 
 
 def meanings(choices: Mapping[Any, Sequence[str]]) -> dict[str, Any]:

@@ -21,6 +21,8 @@ def as_picked_answer(reader: Reader, history: History, text: str, given: dict[st
     if not text.startswith(PICKED) or not history.questions:
         return []
     asker = history.questions[-1]
+    if not asker.offer.can_be_final and asker.offer.names.isdisjoint(asker.asked):
+        return []  # The choices were other requests.
     draft = fill(reader, asker, text, given)[0]
     unasked = {each.name for each in asker.offer.of_kind("clause", "flag")} - {*asker.asked, *asker.arguments}
     return [

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import clauses_of, rejoined
+from retinue.embedded.grammar import clauses_of, is_negated, rejoined
 from retinue.embedded.reader import Reader
 
 CLEAR_WRITE = 0.4
@@ -29,16 +29,17 @@ class UnclearError(Exception):
 def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_WRITE) -> list[Draft]:
     """The drafts for one request, or a look-up in the place of a write that it does not clearly ask for."""
     offer = drafts[0].offer if drafts else None
+    if offer and offer.writes == "may" and (look_up := _look_up_asked_for(reader, offer, text)):
+        return fill(reader, Draft(look_up), text)
     if offer is None or offer.writes != "always" or not offer.examples or _spells_its_arguments(offer, text):
         return drafts
     look_ups = [each for each in reader.choices if each.writes != "always" and each.examples]
     clauses = [clause for clause in clauses_of(text) if not reader.small_talk(clause.text)] or clauses_of(text)
-    asking = [clause for clause in clauses if clause.asks_for_something]
-    if asking and all(clause.is_inquiry for clause in asking):
-        told = rejoined([clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)])
-        if any(_is_its_question(reader, offer, clause.text) for clause in asking) or (
-            told and _is_clear(reader, offer, [told], CLEAR_BESIDE_A_QUESTION)
-        ):
+    if inquiries := [clause.text for clause in clauses if clause.is_inquiry]:
+        told = [clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)]
+        texts = [rejoined(told), *(clause.text for clause in told)] if told else []
+        is_request = any(_is_its_question(reader, offer, each) for each in inquiries)
+        if is_request or _is_clear(reader, offer, texts, CLEAR_BESIDE_A_QUESTION):
             return drafts
         if instead := reader.nearest(text, among=look_ups):
             return fill(reader, Draft(instead), text)
@@ -52,6 +53,18 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
 def unclear(reader: Reader, text: str, *first: Offer) -> UnclearError:
     ranked = sorted((each for each in reader.choices if each.examples), key=lambda each: -reader.rank(text, each))
     return UnclearError(text, list(dict.fromkeys([*first, *ranked]))[:CHOICES_SHOWN])
+
+
+def _look_up_asked_for(reader: Reader, offer: Offer, text: str) -> Offer | None:
+    """A question that fits a look-up nearly as well goes there, unless the rest clearly asks for more."""
+    clauses = clauses_of(text)
+    if not (inquiry := rejoined([clause for clause in clauses if clause.is_inquiry])):
+        return None
+    wishes = [clause.text for clause in clauses if not clause.is_inquiry and not is_negated(clause.text)]
+    look_up = reader.nearest(inquiry, among=[each for each in reader.choices if each.writes == "never"])
+    if not look_up or any(reader.nearness(each, offer) >= CLEAR_BESIDE_A_QUESTION for each in wishes):
+        return None
+    return look_up if reader.rank(inquiry, look_up) + CLEAR_MARGIN >= reader.rank(inquiry, offer) else None
 
 
 def _is_its_question(reader: Reader, offer: Offer, text: str) -> bool:

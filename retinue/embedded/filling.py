@@ -13,6 +13,7 @@ from retinue.nodes.text.language import estimate_tokens
 CLAUSE_FLOOR = 0.42
 STATEMENT_MARGIN = 0.1
 ANSWER_MARGIN = 0.1
+CLEAR_CHOICE = 0.55
 BESIDE_FLOOR = 0.22
 BARE_ANSWER_TOKENS = 3
 LONGEST_ANSWERED_NAME = 80
@@ -164,6 +165,7 @@ def _said(
         elif not (field.kind == "flag" and clause.is_question) and (meant := reader.meaning(clause.text, field)):
             # The request itself lies near every value that it could have, so it gives none unless one is needed.
             is_prompted = was_asked or clause.is_cause or (field.required and field.kind == "choice")
+            is_prompted |= field.kind == "choice" and len(clauses) > 1 and meant[1] >= CLEAR_CHOICE
             if is_prompted or meant[1] + STATEMENT_MARGIN * (not clause.asks_for_something) > reader.nearness(
                 clause.text, offer
             ):

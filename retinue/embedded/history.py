@@ -11,10 +11,11 @@ from retinue.embedded.filling import Draft
 from retinue.embedded.lookups import with_found
 from retinue.embedded.small_talk import REPLIES
 from retinue.nodes.history.window import split_turns
-from retinue.nodes.spec.result import Result, read_result
+from retinue.nodes.spec.result import REJECTED, Result, read_result
 from retinue.nodes.text.plain_json import loads_or_none
 
 WORDS_KEPT = 1_000
+MESSAGES_KEPT = 3
 WAITING = "waiting_for"
 """Where the model's own question keeps the call that it could not complete."""
 UNCLEAR = "unclear"
@@ -39,8 +40,10 @@ class History:
     last_calls: list[Draft]
     unclear: str
     """The request that the last reply offered choices for."""
-    last_words: str
-    """The user's message before this one, unless that turn made or proposed a change."""
+    earlier_words: list[str]
+    """The user's last few messages before this one, newest first, since the last change that was made."""
+    was_rejected: bool
+    """The last call was put to the user, who said no."""
 
     @property
     def questions(self) -> list[Draft]:
@@ -50,8 +53,10 @@ class History:
 def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> History:
     open_questions: dict[Offer, list[Draft]] = {}
     last_calls: list[Draft] = []
-    just_asked = False
+    just_asked = was_rejected = False
+    words: list[str] = []
     for turn in split_turns(messages):
+        words += [each.text[:WORDS_KEPT] for each in turn if isinstance(each, HumanMessage)]
         for reply in (message for message in turn if isinstance(message, AIMessage)):
             calls = calls_of(reply, turn, offers)
             asked = [_asking(*made[:2]) for made in calls if made.result and made.result.status == "needs_more_input"]
@@ -65,12 +70,14 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
                 open_questions.setdefault(draft.offer, []).append(draft)
             if calls or asked:
                 last_calls, just_asked = [made.draft for made in calls], bool(asked)
+                results = [(made.draft.offer, made.result) for made in calls if made.result]
+                was_rejected = any(result.data == REJECTED for _, result in results)
+                if any(offer.writes == "may" and result.status == "success" for offer, result in results):
+                    words = []
     last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
-    before = [message for turn in split_turns(messages)[-2:-1] for message in turn]
-    is_settled = any(draft.offer.writes == "may" for draft in last_calls) and not just_asked
-    words = "" if is_settled else next((each.text for each in before if isinstance(each, HumanMessage)), "")
     unclear = notes_in(last).get(UNCLEAR, "") if last else ""
-    return History(list(open_questions.values()), just_asked, last_calls, unclear, words[:WORDS_KEPT])
+    earlier = words[-2 : -2 - MESSAGES_KEPT : -1]
+    return History(list(open_questions.values()), just_asked, last_calls, unclear, earlier, was_rejected)
 
 
 def calls_of(reply: AIMessage, turn: Sequence[AnyMessage], offers: dict[str, Offer]) -> list[Made]:

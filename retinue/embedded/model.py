@@ -18,13 +18,14 @@ from retinue.embedded.encoder import encoder_for
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
 from retinue.embedded.grammar import clauses_of, normal, yes_or_no
-from retinue.embedded.history import AFTER_LOOKUPS, UNCLEAR, WAITING, History, calls_of, note_of, read_history
-from retinue.embedded.lookups import lookups_for, with_answer
+from retinue.embedded.history import AFTER_LOOKUPS, UNCLEAR, WAITING, History, Made, calls_of, note_of, read_history
+from retinue.embedded.lookups import lookups_for, with_answer, with_found
 from retinue.embedded.planning import plan, plan_inside
 from retinue.embedded.reader import Reader
 from retinue.embedded.wording import labels, passed_on, question_for, suggestions
 from retinue.nodes.chat import prompts
 from retinue.nodes.history.window import split_turns
+from retinue.nodes.keyless.hints import INSTEAD
 from retinue.nodes.spec.choices import choices_in, picked
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text import phrases
@@ -151,10 +152,21 @@ def _next_calls(reader: Reader, history: History, turn: list[AnyMessage], text: 
     drafts: list[Draft] = []
     for made in calls_of(last_round, turn, reader.offers):
         if made.before_lookups and made.result is None:
-            drafts.append(with_answer(made.draft, made.before_lookups, text))
+            drafts.append(_redirected(reader, made, turn, text) or with_answer(made.draft, made.before_lookups, text))
         elif made.result and made.result.status == "success":
             drafts += unblocked_by(history, made.draft.offer)
     return drafts
+
+
+def _redirected(reader: Reader, made: Made, turn: list[AnyMessage], text: str) -> Draft | None:
+    """The tool that a look-up names instead, if the user's words fill its choices too and set no condition."""
+    returned = {each.name or "": loads_or_none(each.text) for each in turn if isinstance(each, ToolMessage)}
+    named = next((data[INSTEAD] for data in returned.values() if isinstance(data, dict) and INSTEAD in data), None)
+    if (offer := reader.offers.get(named or "")) is None or offer is made.draft.offer:
+        return None
+    draft = with_found(fill(reader, Draft(offer), text)[0], returned)
+    is_meant = all(each.name in draft.arguments for each in offer.of_kind("choice"))
+    return draft if is_meant and not any(clause.is_condition for clause in clauses_of(text)) else None
 
 
 def _call(draft: Draft, *, final: bool = True) -> ToolCall:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from retinue.embedded.answers import (
+    PICKED,
     THEN_ANSWERED,
     as_answer,
     as_detour,
@@ -14,7 +15,7 @@ from retinue.embedded.answers import (
 from retinue.embedded.doubt import CLEAR_INSIDE, DOUBTED, safely, unclear
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import Clause, clauses_of, refers_back, rejoined
+from retinue.embedded.grammar import Clause, clauses_of, is_negated, refers_back, rejoined
 from retinue.embedded.history import History
 from retinue.embedded.reader import FOLLOW_UP, Reader
 from retinue.embedded.requests import Request, distinct, filled, ids_of, is_only_ids, requests_in
@@ -47,7 +48,7 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     if offer is None:
         return []
     drafts = safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text)
-    return [_with_told_before(reader, draft, history.last_words) for draft in drafts]
+    return [_with_told_before(reader, draft, history.earlier_words) for draft in drafts]
 
 
 def plan_inside(reader: Reader, history: History, text: str, given: dict[str, Any]) -> list[Draft]:
@@ -58,6 +59,8 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
         return drafts
     if drafts := as_picked_answer(reader, history, text, given):
         return drafts
+    if text.startswith(PICKED):
+        text, earlier = text.removeprefix(PICKED), None
     if text.startswith(DOUBTED):
         raise unclear(reader, text.removeprefix(DOUBTED))
     told = "" if told.startswith(DOUBTED) else told
@@ -86,6 +89,9 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
         *texts, among=[each for each in reader.choices if each.examples] or None
     )
     drafts = fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
+    if history.was_rejected:  # What they want instead, they want for the same reason.
+        kept = _again(history.last_calls[-1]).arguments
+        drafts = [Draft(each.offer, _taken_by(each.offer, kept) | each.arguments) for each in drafts]
     return safely(reader, drafts, text, CLEAR_INSIDE)
 
 
@@ -114,20 +120,26 @@ def as_pick(reader: Reader, unclear: str, text: str, given: dict[str, Any]) -> l
 def _is_its_own_matter(reader: Reader, request: Request) -> bool:
     """One of its clauses asks for a write, and is long enough to name what for."""
     return request.offer.writes == "always" and any(
-        estimate_tokens(clause.text) >= OWN_MATTER_TOKENS
-        and not refers_back(clause.text)
-        and reader.wanted(clause.text) is request.offer
+        estimate_tokens(clause.text) >= OWN_MATTER_TOKENS and reader.wanted(clause.text) is request.offer
         for clause in request.clauses
     )
 
 
-def _with_told_before(reader: Reader, draft: Draft, words: str) -> Draft:
-    """A reason is often told one message ahead of the request."""
-    fields = {each.name for each in draft.offer.of_kind("clause")} - draft.arguments.keys()
-    if not fields or not words:
-        return draft
-    before = fill(reader, Draft(draft.offer), words)[0].arguments
-    return Draft(draft.offer, draft.arguments | {name: before[name] for name in fields & before.keys()}, draft.asked)
+def _with_told_before(reader: Reader, draft: Draft, earlier: list[str]) -> Draft:
+    """A reason is often told ahead of the request."""
+    arguments, fields = draft.arguments, {each.name for each in draft.offer.of_kind("clause")}
+    for words in earlier if fields - arguments.keys() else ():
+        before = fill(reader, Draft(draft.offer), words)[0].arguments
+        arguments = {name: before[name] for name in fields & before.keys()} | arguments
+    return Draft(draft.offer, arguments, draft.asked)
+
+
+def _taken_by(offer: Offer, arguments: dict[str, Any]) -> dict[str, Any]:
+    return {
+        each.name: arguments[each.name]
+        for each in offer.fields
+        if each.name in arguments and each.allows(arguments[each.name])
+    }
 
 
 def _again(last: Draft) -> Draft:
@@ -148,7 +160,16 @@ def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
     """The message without its greetings and thanks, and again the parts of it that ask for something."""
     meant = [clause for clause in clauses if not reader.small_talk(clause.text)]
     whole = rejoined(meant) if 0 < len(meant) < len(clauses) else text
-    return [whole, *(clause.text for clause in meant if clause.asks_for_something and reader.wanted(clause.text))]
+    return [whole, *(clause.text for clause in meant if _asks(reader, clause))]
+
+
+def _asks(reader: Reader, clause: Clause) -> bool:
+    """By its form, or else by lying so near to a tool that only its form can be unusual."""
+    if (offer := reader.wanted(clause.text)) is None:
+        return False
+    near = reader.nearness(clause.text, offer)
+    is_told = any(reader.nearness(clause.text, each) >= near for each in offer.of_kind("clause"))
+    return clause.asks_for_something or (near >= CLEAR_PART and not is_told and not is_negated(clause.text))
 
 
 def _meant_by_it(history: History, offer: Offer, text: str) -> dict[str, Any]:

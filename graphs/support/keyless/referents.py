@@ -8,17 +8,21 @@ from retinue.graphs.support.records import Account, Order
 from retinue.nodes.spec.caller import Caller
 
 ALIKE, AHEAD = 0.36, 0.15
-EVENTS_READ = 5
+EVENTS_READ = 7
 MOST_PRODUCTS = 100
 
 
 def with_referent(account: Account, fitting: list[Order], query: str, caller: Caller, similarity: Similarity) -> str:
     """What was said before counts only if it was about one of the `fitting` orders."""
-    if _names_in(account, query) or matching.order_number_in(account, query):
+    adds_to_it = mentions.adds_to_the_last(query)
+    if (_names_in(account, query) and not adds_to_it) or matching.order_number_in(account, query):
         return query
-    if described := _described(account, query, similarity):
+    if not _names_in(account, query) and (described := _described(account, query, similarity)):
         return f"{query}, {described}"
-    for event in reversed(caller.conversation(EVENTS_READ)[:-1]):
+    events = caller.conversation(EVENTS_READ)[:-1]
+    if _names_in(account, query) and not any(event.data.get("decision") in ("reject", "cancelled") for event in events):
+        return query
+    for event in reversed(events):
         if event.type == "approval" and event.data["decision"] == "approve":
             break  # That matter is settled.
         number, names = matching.order_number_in(account, event.message), _names_in(account, event.message)

@@ -46,6 +46,9 @@ def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
         named += [item for item in mentions.items_named(words.account, left, text) if item not in named]
         if named and not mentions.adds_to_the_last(text):
             break
+    if not named:  # Then only what they wanted to keep is known.
+        kept = [item for text in words.said for item in mentions.items_kept(words.account, left, text)]
+        named = [item for item in left if item not in kept] if kept else []
     if not named or not Counter(item.item_id for item in items) - Counter(item.item_id for item in named):
         return
     proposed = words.say(ALL_ITEMS) if len(items) == len(left) else words.say(_ONLY, items=words.items(items))

@@ -177,7 +177,7 @@ def aftersales_agent(desk: Desk) -> SubAgent:
     @examples(*read_examples("refund_status"))
     def refund_status(caller: Caller, order_id: OrderId = None, query: Query = "") -> Result:
         """Say where a refund that was already requested stands. With no argument, all of them."""
-        return desk.read(caller, lambda words: refund_states(words, order_id, query, desk.waiting_reviews()))
+        return desk.look_up(caller, query, lambda words: refund_states(words, order_id, query, desk.waiting_reviews()))
 
     def read_records(caller: Caller) -> dict[str, Any] | Result:
         """Get the tickets and orders as data, for a question that the other tools do not answer."""

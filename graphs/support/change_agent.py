@@ -15,6 +15,7 @@ from retinue.graphs.support.item_rules import modify_items
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.keyless.addresses import corrected, split_address
 from retinue.graphs.support.lookups import lookup_tools
+from retinue.graphs.support.mentions import is_a_correction
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
@@ -34,12 +35,12 @@ UserId = Annotated[str | None, described("The default is the signed-in customer.
 
 def read_address(caller: Caller, query: Query) -> dict[str, str]:
     """Split a typed address into its fields. Skip this if you can split it yourself."""
-    if "address1" in (fields := split_address(query)) and len(fields) > 1:
+    if "address1" in (fields := split_address(query)) and "zip" in fields:
         return fields
     events = caller.conversation(_EVENTS_READ)
     was_rejected = any(event.data.get("decision") in ("reject", "cancelled") for event in events)
     earlier = [split_address(event.message) for event in events if event.type == "user"][:-1] if was_rejected else []
-    return (earlier and corrected(earlier[-1], query)) or fields
+    return (corrected(earlier[-1], query) if earlier and is_a_correction(query) else {}) or fields
 
 
 def _parts(*values: str | None) -> dict[str, str | None]:

@@ -6,6 +6,8 @@ from typing import Any, TypeVar
 
 from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.support.accounting import recent_words
+from retinue.graphs.support.help_agent import or_from_pages
+from retinue.graphs.support.help_pages import HelpPages
 from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.records import Account
 from retinue.graphs.support.rules import Change, RefusedError
@@ -41,6 +43,8 @@ class Desk:
     waiting_reviews: Callable[[], Sequence[Review]] = tuple
     similarity: Similarity | None = None
     """Only the embedded model needs it. A language model works out for itself what is meant."""
+    pages: HelpPages | None = None
+    """The shop's own, for the embedded model's look-ups."""
 
     def customer(self, caller: Caller) -> str | None:
         """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
@@ -60,6 +64,9 @@ class Desk:
             )
         except RefusedError as refused:
             return refused.answer
+
+    def look_up(self, caller: Caller, query: str, answer: Callable[[Wording], Result]) -> Result:
+        return or_from_pages(self.pages, caller, query, self.read(caller, answer))
 
     def write(self, caller: Caller, key: str | None, rule: Callable[[Wording], Change]) -> Result | str:
         """With no key, try the rule on a copy and return what the approver reads. With one, make the change."""

@@ -4,6 +4,7 @@ A plain function finds a section by its words, but cannot tell that "money back"
 it cannot apply a rule to the customer's own order, and a section on the right subject may lack the detail asked for.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from typing import Annotated
 
@@ -14,7 +15,7 @@ from retinue.graphs.support.wording import TO_A_PERSON
 from retinue.nodes.keyless.hints import whole_message
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
-from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.result import Result, merge_results
 from retinue.nodes.text.phrases import Phrase
 
 SECTIONS_LISTED = 150
@@ -29,6 +30,8 @@ _UNKNOWN = Phrase(
     "抱歉，我不知道：本店的帮助页面里没有找到这个问题的答案。需要人工客服帮您吗？",
 )
 
+_THEIR_OWN = re.compile(r"\b(?:my|our|i)\b|我|\d{4}", re.IGNORECASE)
+
 Question = Annotated[str, described("The customer's question.", whole_message())]
 
 
@@ -41,6 +44,15 @@ def help_tool(pages: Callable[[], HelpPages]) -> Callable[..., Result]:
         return _quoted(caller, pages().find(question))
 
     return search_help
+
+
+def or_from_pages(pages: HelpPages | None, caller: Caller, query: str, found: Result) -> Result:
+    """The embedded model cannot tell "delivery time?" from a question about an order. So it gets both answers."""
+    is_about_an_order = isinstance(found.data, dict) and {"order_id", "order_ids"} & found.data.keys()
+    if pages is None or is_about_an_order or _THEIR_OWN.search(query) or not (section := pages.find(query)):
+        return found
+    quoted = _quoted(caller, section)
+    return merge_results([quoted, found]) if found.status == "success" else quoted
 
 
 def help_agent(pages: Callable[[], HelpPages], topics: Sequence[str] = (), *, keyless: bool = False) -> SubAgent:

@@ -34,7 +34,7 @@ def track(words: Wording, order_id: str | None, query: str) -> Result:
 def logistics_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
     def track_order(caller: Caller, order_id: OrderId = None, query: Query = "") -> Result:
         """Give an order's place, due date and tracking number. With neither argument, those of every open order."""
-        return desk.read(caller, lambda words: track(words, order_id, query))
+        return desk.look_up(caller, query, lambda words: track(words, order_id, query))
 
     return SubAgent(
         name="logistics_agent",

@@ -116,9 +116,15 @@ def _find(
 def _items(words: Wording, order: Order, query: str) -> list[Item]:
     if len(order.items) == 1:
         return list(order.items)
-    if named := mentions.items_named(words.account, order.items, query):
+    account = words.account
+    if mentions.is_scattered(account, order.items, query):
+        ask_which_items(words, order)
+    if named := mentions.items_named(account, order.items, query):
         return unrefunded(order) if len(named) == len(order.items) else named
-    return matching.item_by_option(words.account, order.items, mentions.split_off_what_stays(words.account, query)[0])
+    wanted, _ = mentions.split_off_what_stays(account, query)
+    if mentions.items_kept(account, order.items, query) or matching.names_an_item(account, order, wanted):
+        ask_which_items(words, order)
+    return matching.item_by_option(account, order.items, wanted)
 
 
 def _is_in(order: Order, state: State | None) -> bool:

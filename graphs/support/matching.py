@@ -12,7 +12,8 @@ T = TypeVar("T")
 NAME_WEIGHT = 3
 # Words of names and options that a customer says without meaning the product.
 _COMMON = terms("the and for with yes none set kit standard type new full size fast high low day one all mini not")
-_SEVERAL = re.compile(r"\b(?:all|both|two|three)\b|\d ×|全部|所有|都|[两三]", re.IGNORECASE)
+_SEVERAL = re.compile(r"\b(?:all|both|two|three)\b|全部|所有|都|[两三]", re.IGNORECASE)
+_ONE_OF_THEM = re.compile(r"\b(?:one|only|just)\b|只|一[个件台]|那[个件台]", re.IGNORECASE)
 _A_SIZE = r"([a-z\d.]{1,4})"
 _SIZE = re.compile(rf"(?:\bsize|尺码|换成?|\b(?:to|for) an?) ?{_A_SIZE}(?![a-z\d])|{_A_SIZE} ?[码号]|^{_A_SIZE}\W*$")
 _ORDER_NUMBER = re.compile(r"[#＃]?[A-Za-zＡ-Ｚａ-ｚ]{0,5}-?\d[\d-]*(?<!-)")
@@ -78,7 +79,7 @@ def items_called(account: Account, items: Sequence[Item], text: str) -> list[Ite
     chosen: list[Item] = []
     for group in groups:
         fitting = best(group, lambda item: _fit(account, item, text))
-        if len(group) > 1 and _SEVERAL.search(text):
+        if len(group) > 1 and ("×" in text or (_SEVERAL.search(text) and not _ONE_OF_THEM.search(text))):
             chosen += fitting
         elif len({item.item_id for item in fitting}) == 1:
             chosen += fitting[:1]

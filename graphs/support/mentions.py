@@ -15,18 +15,25 @@ _EVERYTHING = re.compile(
     re.IGNORECASE,
 )
 _PART = re.compile(
-    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart |other than ))|但是?|(?=除了|都[退取])", re.I
+    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart "
+    r"|other than ))|但是?|(?=除了|都[退取]|别的|其[他余])",
+    re.I,
 )
 _LEFT_OUT = re.compile(
     r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!\w+ing|it\b)"
     r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\bstays?\b"
     r"|\b(?:love|(?<!n't )(?<!nt )(?<!not )like) the\b|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
-    r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还得?要|照[常发]|是好的|不是",
+    r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还得?要|(?<![不想])要的$"
+    r"|照[常发]|是好的|不是",
     re.IGNORECASE,
 )
+_SENTENCE = re.compile(r"[.!?](?!\d)|[;。；！？\n]|\bbut\b|但", re.IGNORECASE)
+_THE_WHOLE = re.compile(r"whole|entire|everything|整|全部商品", re.IGNORECASE)
 _THE_OTHERS = re.compile(r"\bothers?\b|\belse\b|另外|别的", re.IGNORECASE)
 _CORRECTION = re.compile(
-    r"\bno,? wait\b|\bwait,? no\b|\bi mean\b|\bmeant\b|\bscratch that\b|不对|说错|打错", re.IGNORECASE
+    r"\bno,? wait\b|\bwait,? no\b|\bi mean\b|\bmeant\b|\bscratch that\b"
+    r"|\bsorry(?=\W+(?:it'?s )?\d)|写错|不对|说[错岔]|打错|口误",
+    re.IGNORECASE,
 )
 _AN_ORDER = re.compile(r"\border\b|单", re.IGNORECASE)
 _A_PART = re.compile(
@@ -48,24 +55,33 @@ def adds_to_the_last(text: str) -> bool:
 
 def items_named(account: Account, items: Sequence[Item], text: str) -> list[Item]:
     """Those that the text asks about, less those that it leaves out. Empty where it names none, or not clearly."""
-    wanted, left_out = split_off_what_stays(account, text)
-    kept = {item.item_id for item in matching.items_called(account, items, left_out)}
+    wanted, _ = split_off_what_stays(account, text)
+    kept = {item.item_id for item in items_kept(account, items, text)}
     named = matching.items_called(account, items, wanted)
-    if (says_everything(text) or (kept and _THE_OTHERS.search(wanted))) and (
-        not named or re.search(r"whole|entire|everything|整|全部商品", wanted, re.I)
-    ):
+    is_all = says_everything(text) or bool(kept and _THE_OTHERS.search(wanted))
+    if is_all and (not named or _THE_WHOLE.search(wanted)):
         named = list(items)
     return [item for item in named if item.item_id not in kept]
 
 
-def split_off_what_stays(account: Account, text: str) -> tuple[str, str]:
-    """The parts that ask about something, and those that say what is to stay as it is.
+def items_kept(account: Account, items: Sequence[Item], text: str) -> list[Item]:
+    return matching.items_called(account, items, split_off_what_stays(account, text)[1])
 
-    After a correction that names another item, only the order's number is left of what came before.
-    """
-    *earlier, corrected = _CORRECTION.split(text)
-    if earlier and any(matching.names_an_item(account, order, corrected) for order in account.orders):
-        text = f"{matching.order_number_in(account, text) or ''}, {corrected}"
+
+def is_scattered(account: Account, items: Sequence[Item], text: str) -> bool:
+    """Different sentences name different items, and only an understanding of each could say which are meant."""
+    sentences = (split_off_what_stays(account, each)[0] for each in _SENTENCE.split(_corrected(account, text)))
+    named = {frozenset(item.item_id for item in matching.items_called(account, items, each)) for each in sentences}
+    return len(named - {frozenset()}) > 1
+
+
+def is_a_correction(text: str) -> bool:
+    return bool(_CORRECTION.search(text))
+
+
+def split_off_what_stays(account: Account, text: str) -> tuple[str, str]:
+    """The parts that ask about something, and those that say what is to stay as it is."""
+    text = _corrected(account, text)
     parts = [part for part in _PART.split(text) if part]
     wanted, left_out = (
         ", ".join(part for part in parts if bool(_LEFT_OUT.search(part)) is side) for side in (False, True)
@@ -97,3 +113,11 @@ def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
 def _is_a_bare_correction(text: str) -> bool:
     """As "sorry, I meant 15". An order's number is longer."""
     return bool(_CORRECTION.search(text)) and len(text) < 50 and not re.search(r"\d{4}|size|码", text)
+
+
+def _corrected(account: Account, text: str) -> str:
+    """After a correction that names an item, only the order's number is left of what came before."""
+    *earlier, corrected = _CORRECTION.split(text)
+    if earlier and any(matching.names_an_item(account, order, corrected) for order in account.orders):
+        return f"{matching.order_number_in(account, text) or ''}, {corrected}"
+    return text

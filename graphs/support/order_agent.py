@@ -90,7 +90,7 @@ def order_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
     @examples(*read_examples("lookup_order"))
     def lookup_order(caller: Caller, order_id: OrderId = None, query: Query = "") -> Result:
         """Give one order's state, items and total, and its address if the query asks. With no argument, list all."""
-        return desk.read(caller, lambda words: orders(words, order_id, query))
+        return desk.look_up(caller, query, lambda words: orders(words, order_id, query))
 
     @examples(*read_examples("lookup_profile"))
     def lookup_profile(caller: Caller) -> Result:
@@ -100,8 +100,8 @@ def order_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
     @examples(*read_examples("lookup_product"))
     def lookup_product(caller: Caller, query: Query) -> Result:
         """Give the available variants and prices of the product that the query names."""
-        return desk.read(
-            caller, lambda words: variants(words, matching.products_described(desk.shop.products(), query))
+        return desk.look_up(
+            caller, query, lambda words: variants(words, matching.products_described(desk.shop.products(), query))
         )
 
     return SubAgent(

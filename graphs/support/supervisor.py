@@ -66,7 +66,7 @@ def support_desk(
         raise BuildError("The tools of support must be a list, even of one.")
     check_guards(guards := options.pop("guards", ()))
     keyless = is_keyless(options.get("model"))
-    desk = Desk(shop, terms or Terms(), lambda: _waiting(graph), similarity if keyless else None)
+    desk = Desk(shop, terms or Terms(), lambda: _waiting(graph), *((similarity, pages) if keyless else (None, None)))
     current_pages = _pages_of(shop, pages, demo_pages)
     for_questions = [help_tool(current_pages)] if keyless else []
     helper = help_agent(current_pages, _topics(pages) if keyless else (), keyless=keyless)

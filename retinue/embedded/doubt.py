@@ -11,6 +11,7 @@ CLEAR_WRITE = 0.4
 CLEAR_INSIDE = 0.28
 """In a sub-agent, whose caller has judged the request once already."""
 CLEAR_BESIDE_A_QUESTION = 0.5
+CLEAR_WITH_NO_CUE = 0.55
 CLEAR_MARGIN = 0.1
 AS_ITS_EXAMPLES = 0.52
 DOUBTED = "(unclear) "
@@ -31,7 +32,7 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
     offer = drafts[0].offer if drafts else None
     if offer and offer.writes == "may" and (look_up := _look_up_asked_for(reader, offer, text)):
         return fill(reader, Draft(look_up), text)
-    if offer is None or offer.writes != "always" or not offer.examples or _spells_its_arguments(offer, text):
+    if offer is None or offer.writes != "always" or not offer.examples or _spells_its_arguments(reader, offer, text):
         return drafts
     look_ups = [each for each in reader.choices if each.writes != "always" and each.examples]
     clauses = [clause for clause in clauses_of(text) if not reader.small_talk(clause.text)] or clauses_of(text)
@@ -45,6 +46,8 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
             return fill(reader, Draft(instead), text)
     elif _is_clear(reader, offer, [text, *(clause.text for clause in clauses)], floor):
         return drafts
+    if fallback := next((each for each in reader.offers.values() if each.is_fallback and each.writes == "never"), None):
+        return fill(reader, Draft(fallback), text)
     if offer.can_be_final and "request" in offer.names:  # It knows better what there is to choose from.
         return [Draft(offer, each.arguments | {"request": DOUBTED + text}) for each in drafts]
     raise unclear(reader, text, offer)
@@ -73,15 +76,21 @@ def _is_its_question(reader: Reader, offer: Offer, text: str) -> bool:
 
 
 def _is_clear(reader: Reader, offer: Offer, texts: list[str], floor: float) -> bool:
-    def lead(text: str) -> float:
+    def is_clear(text: str) -> bool:
+        near, rank = reader.nearness(text, offer), reader.rank(text, offer)
         others = [each for each in reader.rivals if each.writes != "always"]
-        return reader.rank(text, offer) - max((reader.rank(text, each) for each in others), default=0)
+        return (
+            near >= floor
+            and (near >= CLEAR_WITH_NO_CUE or reader.has_cue(text, offer))
+            and all(rank - reader.rank(text, each) >= CLEAR_MARGIN for each in others)
+        )
 
-    return any(reader.nearness(text, offer) >= floor and lead(text) >= CLEAR_MARGIN for text in texts)
+    return any(map(is_clear, texts))
 
 
-def _spells_its_arguments(offer: Offer, text: str) -> bool:
+def _spells_its_arguments(reader: Reader, offer: Offer, text: str) -> bool:
     """Whoever types an email address for a tool that needs one means that tool."""
     needed = [each for each in offer.of_kind("pattern") if each.required]
     is_inquiry = any(clause.is_inquiry for clause in clauses_of(text))
-    return bool(needed) and not is_inquiry and all(each.spelled_in(text) for each in needed)
+    is_nearest = reader.nearness(text, offer) >= CLEAR_INSIDE
+    return bool(needed) and is_nearest and not is_inquiry and all(each.spelled_in(text) for each in needed)

@@ -131,7 +131,7 @@ def _meant(
         stated = [c for c in clauses if _states(reader, offer, each, c, each.name in asked, spent.get(c, 0))]
         if asked and each.name not in asked and estimate_tokens(text) <= BARE_ANSWER_TOKENS:
             stated = []  # It only answers the question, as "the shoes" does.
-        elif not stated and offer.writes == "always":
+        elif not stated and offer.writes == "always" and not any(c.is_condition for c in clauses_of(text)):
             stated = _beside_the_request(reader, offer, each, clauses)
         stated = [clause for clause in stated if clause not in spent] or stated
         if stated:
@@ -175,7 +175,12 @@ def _said(
 
 def _states(reader: Reader, offer: Offer, field: Field, clause: Clause, was_asked: bool, spent: float) -> bool:
     """Whether the clause gives this free-text field, and is not the request itself or another field's value."""
-    if clause.is_question or yes_or_no(clause.text) is not None or reader.small_talk(clause.text):
+    if (
+        clause.is_question
+        or len(clause.text) < 2
+        or yes_or_no(clause.text) is not None
+        or reader.small_talk(clause.text)
+    ):
         return False
     near = reader.nearness(clause.text, field)
     if clause.is_cause:

@@ -37,7 +37,7 @@ _QUESTION = _any_of(
     r"[?？]$",
     r"^(?:wh(?:at|ere|en|ich|o|y)(?:'?s)?|how(?:'s)?|is|are|was|has|can|could|will|would)\b(?!'| not\b)",
     r"^(?:have|do|does|did) (?:i|we|you|they|it|my|the)\b",
-    r"[吗呢么嘛]$|哪|什么|啥(?!的)|咋|多少|多久|几[天号点时]|怎么(?!想|用)|怎样|如何|是否|有没有|[了货到]没有?$",
+    r"[吗呢么]$|哪|什么|啥(?!的)|(?<!不)咋|多少|多久|(?<![好这那了有])几(?!乎)|怎么(?!想|用)|怎样|如何|是否|有没有|[了货到]没有?$",
 )
 _WISH = _any_of(
     r"\b(?:please|pls|(?:i|we)(?: just| also| really)? (?:want|wanna|need|would like)|i'd like|let me|tell me)\b",

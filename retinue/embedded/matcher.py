@@ -21,6 +21,8 @@ CONTRAST_WEIGHT = 0.7
 RIDGE = 0.5
 MOST_EXAMPLES_CONTRASTED = 4_000
 MISSPELLING_LIKENESS = 0.86
+CUE_SHARE = 0.035
+CUE_CONTRAST = 3
 
 _NUMBER = re.compile(r"#?(?:\b[a-z]{1,3}|\b[a-z_]{1,16}[_-])?\d[a-z\d_-]*", re.ASCII)
 _RUN = re.compile(rf"{HAN.pattern}+|(?:(?!{HAN.pattern})[^\W_])+")
@@ -56,8 +58,21 @@ class Matcher:
                 postings.setdefault(gram, {})[index] = weight
         self._postings = {gram: (np.array([*at]), np.array([*at.values()])) for gram, at in postings.items()}
         self._contrast = self._fitted(grams)
+        self._shares = {label: _shares_of(grams[self._spans[label]]) for label in self._rivals}
         encoder.tokenizer()  # The wait for it belongs to preparing, not to the first message's deadline.
         self.scores = lru_cache(maxsize=256)(self._scores)
+
+    def cues(self, label: Hashable, against: Collection[Hashable]) -> set[str]:
+        """The pieces of words that many of a group's examples have, and few of the others'."""
+        return {
+            gram
+            for gram, share in self._shares[label].items()
+            if share >= CUE_SHARE
+            and CUE_CONTRAST * sum(self._shares[each].get(gram, 0) for each in against) <= share * len(against)
+        }
+
+    def grams_of(self, text: str) -> set[str]:
+        return _grams(_LONG_WORD.sub(self._respelled, _plain(text)))
 
     def _scores(self, text: str) -> Scores:
         text = _LONG_WORD.sub(self._respelled, _plain(text))
@@ -108,6 +123,12 @@ class Matcher:
         if word[0] in self._words or self._encoder.is_one_token(word[0]):
             return word[0]
         return next(iter(difflib.get_close_matches(word[0], self._words, 1, MISSPELLING_LIKENESS)), word[0])
+
+
+def _shares_of(grams: list[set[str]]) -> dict[str, float]:
+    """Three letters say too little. Among many examples, so does what only one has."""
+    counts = Counter(gram for each in grams for gram in each if len(gram) != 3)
+    return {gram: count / len(grams) for gram, count in counts.items() if count > 1 or len(grams) < 20}
 
 
 def _kernel(meaning: Vectors, spelling: Vectors) -> Vectors:

@@ -120,7 +120,9 @@ def as_pick(reader: Reader, unclear: str, text: str, given: dict[str, Any]) -> l
 def _is_its_own_matter(reader: Reader, request: Request) -> bool:
     """One of its clauses asks for a write, and is long enough to name what for."""
     return request.offer.writes == "always" and any(
-        estimate_tokens(clause.text) >= OWN_MATTER_TOKENS and reader.wanted(clause.text) is request.offer
+        estimate_tokens(clause.text) >= OWN_MATTER_TOKENS
+        and reader.wanted(clause.text) is request.offer
+        and reader.has_cue(clause.text, request.offer)
         for clause in request.clauses
     )
 
@@ -157,8 +159,10 @@ def _reads_better_apart(reader: Reader, text: str, requests: list[Request]) -> b
 
 
 def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
-    """The message without its greetings and thanks, and again the parts of it that ask for something."""
+    """The message without its greetings and what it does not want, and again the parts of it that ask for something."""
     meant = [clause for clause in clauses if not reader.small_talk(clause.text)]
+    if any(_asks(reader, clause) and not is_negated(clause.text) for clause in meant):
+        meant = [clause for clause in meant if clause.is_question or not is_negated(clause.text)]
     whole = rejoined(meant) if 0 < len(meant) < len(clauses) else text
     return [whole, *(clause.text for clause in meant if _asks(reader, clause))]
 

@@ -54,7 +54,10 @@ class Reader:
                         groups.setdefault((field, value, field.kind == "flag" and is_negated(saying)), []).append(
                             saying
                         )
-        self._scores = Matcher(encoder, groups, [*SMALL_TALK, FOLLOW_UP, *self.rivals]).scores
+        self._matcher = Matcher(encoder, groups, [*SMALL_TALK, FOLLOW_UP, *self.rivals])
+        self._scores = self._matcher.scores
+        harmless = [*SMALL_TALK, *(each for each in self.rivals if each.writes == "never")]
+        self._cues = {each: self._matcher.cues(each, harmless) for each in self.choices if each.writes != "never"}
 
     def nearness(self, text: str, to: Offer | Field | str) -> float:
         return self._scores(text).nearness[to]
@@ -62,6 +65,12 @@ class Reader:
     def nearness_to_questions(self, text: str, offer: Offer) -> float:
         """To those of a writing tool's examples that are questions."""
         return self._scores(text).nearness.get((offer, "questions"), 0.0)
+
+    def has_cue(self, text: str, offer: Offer) -> bool:
+        """Whether the text has a word that is typical of a writing tool's examples, and not only their meaning."""
+        return len(self._cues[offer] & (grams := self._matcher.grams_of(text))) >= (
+            2 if all(map(str.isascii, grams)) else 1
+        )
 
     def rank(self, text: str, offer: Offer) -> float:
         return self._scores(text).rank[offer]

@@ -124,6 +124,7 @@ def _opens(reader: Reader, clause: Clause, current: Request | None, clauses: lis
         is_request &= all(
             reader.nearness(clause.text, f) < reader.nearness(clause.text, offer) for f in offer.of_kind("clause")
         )
+        is_request &= clause.asks_for_something or not clause.text.isascii() or not any(c.is_question for c in clauses)
     if not is_request or current is None:
         return offer if is_request else None
     if offer is current.offer:

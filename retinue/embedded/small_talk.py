@@ -37,6 +37,7 @@ SMALL_TALK = {
 }
 
 FOLLOW_UPS = [
+    "not all of it, only the chair", "just the hat, sorry", "不是全部，只要椅子那一件",
     "sorry, it's number 12, not 21", "wrong house number, it's 18", "sorry, I meant the other one",
     "sorry I meant 4410", "no, I meant the blue one", "oops, wrong number, it's 4410", "I mean the jacket",
     "not that one, the other", "typo, 4410", "my bad, the second one", "actually it's the hat", "and the other one?",

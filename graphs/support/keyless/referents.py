@@ -30,7 +30,8 @@ def with_referent(account: Account, fitting: list[Order], query: str, caller: Ca
             fits = any(
                 order is account.order(number or "") or names & {i.name for i in order.items} for order in fitting
             )
-            return ", ".join(filter(None, [query, number, *names])) if fits else query
+            is_another = mentions.is_a_correction(query) and not re.search(r"\d", query)
+            return ", ".join(filter(None, [query, number, *([] if is_another else names)])) if fits else query
         if event.type == "user" and names:
             break
     return query

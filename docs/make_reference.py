@@ -11,15 +11,17 @@ from typing import Any
 import griffe
 
 import retinue
+import retinue.evaluation
 import retinue.testing
 
 PAGE = Path(__file__).with_name("api.md")
 OPENING = "# API reference\n\nMade from the docstrings by `make reference`. For a guide, see [Building](building.md)."
+MODULES = (retinue, retinue.testing, retinue.evaluation)
 LINE = 110
 
 
 def page() -> str:
-    return "\n\n".join([OPENING, *(part for module in (retinue, retinue.testing) for part in _module(module))]) + "\n"
+    return "\n\n".join([OPENING, *(part for module in MODULES for part in _module(module))]) + "\n"
 
 
 def _module(module: ModuleType) -> Iterator[str]:

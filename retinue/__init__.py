@@ -56,6 +56,7 @@ __all__ = [  # noqa: F405
     "pending_reviews",
     "pipeline",
     "result_of",
+    "signalled_by",
     "staff_reply",
     "supervisor",
     "take_over",

@@ -33,6 +33,7 @@ from retinue.nodes.guards.rate_limit import RateLimit as RateLimit
 from retinue.nodes.keyless.hints import found_by as found_by
 from retinue.nodes.keyless.hints import looks_like as looks_like
 from retinue.nodes.keyless.hints import meanings as meanings
+from retinue.nodes.keyless.hints import signalled_by as signalled_by
 from retinue.nodes.keyless.hints import whole_message as whole_message
 from retinue.nodes.runtime.records import Event as Event
 from retinue.nodes.runtime.reviews import Review as Review

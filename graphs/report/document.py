@@ -61,7 +61,7 @@ def printable(text: str) -> str:
 
 def escaped(text: str) -> str:
     marked = _MARKUP.sub(r"\\\g<0>", printable(text)).replace("<", "&lt;")
-    return re.sub(r"^(\d+)([.)] )", r"\1\\\2", marked)
+    return re.sub(r"^(\d+)([.)](?: |$))", r"\1\\\2", marked)
 
 
 def markdown(document: Document, images: Mapping[str, str] | None = None) -> str:

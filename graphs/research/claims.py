@@ -16,11 +16,11 @@ Confidence = Literal["low", "medium", "high"]
 class Cited(BaseModel):
     """A claim as a model gives it."""
 
-    text: str = Field(min_length=1, max_length=1_200, description="One statement, with figures spelled as in quote.")
+    text: str = Field(min_length=1, max_length=1_200, description="One statement, with figures as in quote.")
     file: str
     page: int | None = None
-    quote: str = Field(min_length=1, description="The words of that file that say so, copied exactly.")
-    about: str = Field(default="", max_length=80, description="The company, if it is about one.")
+    quote: str = Field(min_length=1, description="The file's exact words that say so.")
+    about: str = Field(default="", max_length=80, description="The company, if any.")
 
 
 class Place(BaseModel):

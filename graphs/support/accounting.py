@@ -3,11 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from typing import Literal
 
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.money import unrefunded
 from retinue.graphs.support.records import NOT_SHIPPED, Item, Order
-from retinue.graphs.support.rules import ALL_ITEMS, ask, ask_which_order
+from retinue.graphs.support.rules import ALL_ITEMS, ask, ask_which_order, refuse
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.choices import Choice, choices_in, picked
@@ -21,6 +22,12 @@ _WHICH_ITEMS = Phrase(
 )
 _ONLY = Phrase("Only {items}", "只是{items}")
 _WHICH_AMOUNT = Phrase("To be sure: how much would you like back?", "跟您确认一下：您希望退多少？")
+_WHICH_METHOD = Phrase("To be sure: where should the money go?", "跟您确认一下：退款退到哪里？")
+_WITHDRAWN = Phrase(
+    "I take it that you do not want that, so nothing has changed. If you do, please say so.",
+    "我理解您不需要办理，所以没有做任何更改。如果需要，请告诉我。",
+)
+_VERBS = {"refund": "refund|退(?!货)", "return": "return|退(?!款)", "cancel": "cancel|取消|退"}
 _PART = Phrase("Refund {amount}", "退 {amount}")
 
 
@@ -39,7 +46,7 @@ def recent_words(caller: Caller) -> list[str]:
 
 def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
     """It may leave out an item that they spoke of, but not take one that they passed over or want to keep."""
-    _check_order(words, order)
+    check_order(words, order)
     left = unrefunded(order)
     named: list[Item] = []
     for text in words.said:
@@ -56,7 +63,7 @@ def check_items(words: Wording, order: Order, items: Sequence[Item]) -> None:
     ask(words.say(_WHICH_ITEMS, order_id=order.order_id), "item_ids", choices=choices)
 
 
-def _check_order(words: Wording, order: Order) -> None:
+def check_order(words: Wording, order: Order) -> None:
     """The last message that points at any order must point at this one."""
     account = words.account
     for age, text in enumerate(words.said):
@@ -69,10 +76,23 @@ def _check_order(words: Wording, order: Order) -> None:
             ask_which_order(words, [*named, order])
 
 
+def check_still_wanted(words: Wording, act: Literal["refund", "return", "cancel"]) -> None:
+    if words.said and mentions.withdraws(words.said[0], _VERBS[act]):
+        refuse(words, _WITHDRAWN)
+
+
+def check_method(words: Wording, method_id: str) -> None:
+    """Money goes where their last message says, if it says."""
+    named = matching.payment_method_described(words.account, words.said[0]) if words.said else None
+    if named not in (None, method_id):
+        ask(words.say(_WHICH_METHOD), "payment_method_id", choices=[words.method(named or ""), words.method(method_id)])
+
+
 def check_amount(words: Wording, order: Order, amount: Decimal, most: Decimal) -> None:
-    """`most` is what could be refunded. An amount that is only a price of the order asks for nothing."""
-    prices = {order.total, order.paid, most, *(item.price for item in order.items)}
+    """`most` is what could be refunded. The price of the order, or of an item named with it, asks for nothing."""
     for text in words.said:
+        prices = {order.total, order.paid, most}
+        prices |= {item.price for item in matching.items_called(words.account, order.items, text)}
         named = mentions.amounts_named(text, most, words.currency(order))
         if amount in named or (amount == most and mentions.says_everything(text) and not named):
             return

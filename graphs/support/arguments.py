@@ -4,10 +4,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Annotated, Any
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.records import Category
+from retinue.nodes.spec.subagent import Request
 
 GATHERING = (
     "Look up the ids that the customer described, then call the tool that fits with all that they have said, now and "
@@ -29,6 +30,12 @@ def read_examples(*names: str) -> list[str]:
 def described(description: str | None, *extras: dict[str, Any], **options: Any) -> Any:
     extra = {name: value for each in extras for name, value in each.items()}
     return Field(description=description, json_schema_extra=extra, **options)
+
+
+def request_with(hint: dict[str, Any]) -> type[BaseModel]:
+    """A sub-agent's default input, with a hint for the embedded model."""
+    request = described(Request.model_fields["request"].description, hint)
+    return create_model("Request", __base__=Request, request=(str, request))
 
 
 def order_id(*extras: dict[str, Any]) -> Any:

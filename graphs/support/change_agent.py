@@ -8,28 +8,22 @@ from collections.abc import Sequence
 from typing import Annotated, Any
 
 from retinue.graphs.subagent import SubAgent
-from retinue.graphs.support.arguments import GATHERING, Query, described, order_id, read_examples
+from retinue.graphs.support.arguments import GATHERING, Query, described, read_examples, request_with
 from retinue.graphs.support.change_rules import change_order_address, change_own_address, change_payment
 from retinue.graphs.support.desk import Desk, needs_approval
-from retinue.graphs.support.item_rules import modify_items
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.keyless.addresses import corrected, split_address
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.mentions import is_a_correction
+from retinue.graphs.support.variant_tools import PendingMethod, PendingOrder, modify_items_tool
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
-_PENDING = hints.from_order("pending")
 _EVENTS_READ = 5
 _ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")
 
-# Looked up and never taken by its form, which house numbers and postcodes share.
-PendingOrder = Annotated[str | None, order_id(_PENDING)]
-Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _PENDING)]
-NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _PENDING)]
-Method = Annotated[str | None, described(None, _PENDING)]
-Part = Annotated[str | None, described(None, hints.FROM_ADDRESS, coerce_numbers_to_str=True)]
+Part = Annotated[str | None, described(None, hints.FROM_ADDRESS, hints.GIVES_AN_ADDRESS, coerce_numbers_to_str=True)]
 UserId = Annotated[str | None, described("The default is the signed-in customer.", hints.FROM_ADDRESS)]
 
 
@@ -87,34 +81,17 @@ def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
     def modify_pending_order_payment(
         caller: Caller,
         order_id: PendingOrder = None,
-        payment_method_id: Method = None,
+        payment_method_id: PendingMethod = None,
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Change how an order that has not shipped is paid."""
         return desk.write(caller, idempotency_key, lambda words: change_payment(words, order_id, payment_method_id))
 
-    @examples(*read_examples("change_items"))
-    @needs_approval
-    def modify_pending_order_items(
-        caller: Caller,
-        order_id: PendingOrder = None,
-        item_ids: Items = None,
-        new_item_ids: NewItems = None,
-        payment_method_id: Method = None,
-        idempotency_key: str | None = None,
-    ) -> Result | str:
-        """Change items of an order that has not shipped to other variants. Nothing in it can be changed afterwards."""
-        return desk.write(
-            caller,
-            idempotency_key,
-            lambda words: modify_items(words, order_id, item_ids, new_item_ids, payment_method_id),
-        )
-
     writes = [
         modify_pending_order_address,
         modify_user_address,
         modify_pending_order_payment,
-        modify_pending_order_items,
+        modify_items_tool(desk),
     ]
     return SubAgent(
         name="change_agent",
@@ -124,6 +101,7 @@ def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         ),
         instructions=f"You handle changes to orders and to the customer's address. {GATHERING}",
         tools=[*writes, *lookup_tools(desk), read_address, *extra_tools],
+        input=request_with(hints.GIVES_AN_ADDRESS),
         examples=read_examples("change_order_address", "change_payment", "change_items", "change_own_address"),
         memory=True,
     )

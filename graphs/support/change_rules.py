@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from retinue.graphs.support import accounting
 from retinue.graphs.support.records import Address
 from retinue.graphs.support.rules import (
     Change,
@@ -79,6 +80,7 @@ def change_own_address(words: Wording, user_id: str | None, given: Mapping[str, 
 def change_payment(words: Wording, order_id: str | None, method_id: str | None) -> Change:
     check_offered(words, "change_payment")
     order = order_in_state(words, order_id, ["pending"], _CHANGE_RULE)
+    accounting.check_order(words, order)
     if len(order.payment_history) != 1 or not refunds_due(order):
         refuse(words, _PAYMENT_ONCE, order_id=order.order_id)
     old_id, amount = order.payment_history[0].payment_method_id, order.paid

@@ -7,17 +7,20 @@ its classification is a first sorting for the person who reads the ticket.
 from typing import Annotated
 
 from retinue.graphs.subagent import SubAgent
-from retinue.graphs.support.arguments import Problem, described, read_examples
+from retinue.graphs.support.arguments import Problem, described, read_examples, request_with
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.records import Urgency
-from retinue.graphs.support.tickets import file_ticket
+from retinue.graphs.support.tickets import danger_words, file_ticket
+from retinue.nodes.keyless.hints import signalled_by
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import action, examples
 from retinue.nodes.spec.result import Result
 
+_SERIOUS = signalled_by(f"{danger_words().pattern}|{hints.DELIVERED_BUT_MISSING}")
+
 Summary = Annotated[
-    str, described("What happened and what the customer wants, with the order's number.", hints.WHOLE_MESSAGE)
+    str, described("What happened and what the customer wants, with the order's number.", hints.WHOLE_MESSAGE, _SERIOUS)
 ]
 HowUrgent = Annotated[Urgency, described("High for injury, danger, lost money or a deadline.", hints.urgencies())]
 
@@ -47,5 +50,6 @@ def complaint_agent(desk: Desk) -> SubAgent:
         ),
         instructions="Classify the complaint and open a ticket, or hand over to a person if the customer asks for one.",
         tools=[open_ticket, hand_over_to_person],
+        input=request_with(_SERIOUS),
         examples=read_examples("open_ticket", "hand_over"),
     )

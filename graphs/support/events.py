@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from retinue.graphs.support.money import due_for_return
 from retinue.graphs.support.records import Account, Order, Ticket
 from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.spec.result import Result
@@ -40,11 +41,13 @@ def of_change(key: str, before: Account, after: Account, answer: Result) -> Iter
                 for each in new.payment_history[len(old.payment_history) :]
                 if each.amount
             ]
-            facts = {
+            facts: dict[str, Any] = {
                 "order_id": new.order_id,
                 "currency": (answer.data or {}).get("currency", "USD"),
                 "payments": moved,
             }
+            if new.status == "return requested" != old.status:
+                facts["refund_due"] = f"{due_for_return(new, facts['currency']):.2f}"
             data = common | facts | {"order": new.model_dump(mode="json", exclude_none=True)}
             yield _event([key, new.order_id], _type_of(old, new), user, data)
     if (address := after.customer.address) != before.customer.address:

@@ -1,6 +1,7 @@
 """Rules for an order's items: return, replace or exchange them once delivered, or change them while it is pending."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from retinue.graphs.support import accounting, shop_rules
@@ -92,9 +93,12 @@ _LAST_CHANGE = Phrase("After this, the order cannot be changed or cancelled.", "
 
 def return_items(words: Wording, order_id: str | None, item_ids: Sequence[str] | None, method_id: str | None) -> Change:
     order, items, is_doubtful = _coming_back(words, "return", order_id, item_ids, _RETURN_RULE)
+    accounting.check_still_wanted(words, "return")
     accounting.check_items(words, order, items)
     method, amount = own_method(words, order, method_id), worth(order, items, words.currency(order))
-    accounting.check_amount(words, order, amount, amount)
+    # A return has no amount to ask for, so one in an earlier message belonged to another request.
+    accounting.check_amount(replace(words, said=words.said[:1]), order, amount, amount)
+    accounting.check_method(words, method.id)
     if method.source != "gift_card" and method.id not in refunds_due(order):
         refuse(words, _RETURN_METHOD_RULE)
     needs_staff = is_doubtful or shop_rules.is_large(words, order, amount)

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.arguments import OrderId, Query, described
 from retinue.graphs.support.desk import Desk
+from retinue.graphs.support.keyless.addresses import WHOLE_ADDRESS
 from retinue.graphs.support.keyless.referents import with_referent
 from retinue.graphs.support.money import unrefunded, worth
 from retinue.graphs.support.records import Item, Order
@@ -103,14 +104,22 @@ def _find(
         for product, item in zip(products, items, strict=True)
     ]
     new_ids = [variant.item_id for variant in variants if variant]
+    is_a_swap = len(new_ids) == len(items) and not re.search(WHOLE_ADDRESS, query, re.IGNORECASE)
     meant = {
         "item_ids": [item.item_id for item in items] if not is_whole or len(order.items) > 1 else None,
-        "new_item_ids": new_ids if len(new_ids) == len(items) else None,
-        INSTEAD: "cancel_pending_order" if order.status == "pending" and items and not _is_in(order, state) else None,
+        "new_item_ids": new_ids if is_a_swap else None,
+        INSTEAD: _fitting_tool(order, is_a_swap) if items and not _is_in(order, state) else None,
         "amount": amount and float(amount),
         "payment_method_id": matching.payment_method_described(account, wanted),
     }
     return found | {name: value for name, value in meant.items() if value}
+
+
+def _fitting_tool(order: Order, is_a_swap: bool) -> str | None:
+    """For an order that is not in the state which the first tool needs."""
+    if order.status == "pending":
+        return "modify_pending_order_items" if is_a_swap else "cancel_pending_order"
+    return "exchange_delivered_order_items" if is_a_swap and order.may_have_arrived else None
 
 
 def _items(words: Wording, order: Order, query: str) -> list[Item]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from typing import TypeVar
 
 from retinue.graphs.support.glossary import terms, translated
@@ -16,6 +17,7 @@ _SEVERAL = re.compile(r"\b(?:all|both|two|three)\b|全部|所有|都|[两三]", 
 _ONE_OF_THEM = re.compile(r"\b(?:one|only|just)\b|只|一[个件台]|那[个件台]", re.IGNORECASE)
 _A_SIZE = r"([a-z\d.]{1,4})"
 _SIZE = re.compile(rf"(?:\bsize|尺码|换成?|\b(?:to|for) an?) ?{_A_SIZE}(?![a-z\d])|{_A_SIZE} ?[码号]|^{_A_SIZE}\W*$")
+_SIZE_WORDS = {"s": "small", "m": "medium", "l": "large"}
 _ORDER_NUMBER = re.compile(r"[#＃]?[A-Za-zＡ-Ｚａ-ｚ]{0,5}-?\d[\d-]*(?<!-)")
 _CALLED_AN_ORDER = r"\border(?: number| no\.?| id)?|订单(?:编?号)?|单号|(?<![a-z] )(?=#)"
 _NAMED_NUMBER = re.compile(rf"(?:{_CALLED_AN_ORDER})\s*[:：]?\s*(#?[a-z]{{0,3}}-?\d{{3,}})", re.I)
@@ -78,7 +80,8 @@ def items_called(account: Account, items: Sequence[Item], text: str) -> list[Ite
     groups = [group for words, group in named.items() if words and not any(words < other for other in named)]
     chosen: list[Item] = []
     for group in groups:
-        fitting = best(group, lambda item: _fit(account, item, text))
+        # "Headphones" is also a wider term for earbuds, so the item of that very name comes first.
+        fitting = best(group, lambda item: _fit(account, item, text) + 0.5 * (item.name.lower() in text.lower()))
         if len(group) > 1 and ("×" in text or (_SEVERAL.search(text) and not _ONE_OF_THEM.search(text))):
             chosen += fitting
         elif len({item.item_id for item in fitting}) == 1:
@@ -131,13 +134,15 @@ def payment_method_described(account: Account, text: str) -> str | None:
 
 def _asks_for(product: Product, name: str, value: str, text: str) -> bool:
     spellings = [each for each in map(terms, _spellings(product, value)) if each - _COMMON]
+    if value.isupper() and re.search(rf"(?<![A-Za-z\d'’]){re.escape(value)}(?![A-Za-z\d])", text):
+        return True
     text, value = text.strip().lower(), value.lower()
     option = "|".join(re.escape(each.lower()) for each in (name, translated(name, "zh")))
     declined = re.search(rf"(?:\b(?:no|not|without)\b(?: an?)? |[不无没]\w?)(?:{option})|(?:{option}) no", text)
     if value in ("no", "none", "yes"):
         return bool(declined) if value != "yes" else not declined and bool(re.search(option, text))
     if len(value) <= 2 and value.isascii():
-        return any(value in found for found in _SIZE.findall(text))
+        return any(value in found for found in _SIZE.findall(text)) or _SIZE_WORDS.get(value, "") in terms(text)
     is_spelled_out = re.search(rf"(?<![a-z\d.]){re.escape(value)}(?![a-z\d])", text)
     return bool(is_spelled_out) or any(each <= terms(text) for each in spellings)
 
@@ -155,7 +160,8 @@ def _name_fit(account: Account, item: Item, text: str) -> int:
 
 def _name_terms(account: Account, item: Item) -> frozenset[str]:
     names = terms(" ".join(_spellings(account.products.get(item.product_id), item.name))) - _COMMON
-    return frozenset(term for term in names if len(term) > 1)
+    run_together = terms(" ".join(map("".join, pairwise(re.findall(r"[A-Za-z]+", item.name)))))  # As "lightbulb".
+    return frozenset(term for term in names | run_together if len(term) > 1)
 
 
 def _spellings(product: Product | None, word: str) -> list[str]:

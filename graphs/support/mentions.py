@@ -15,14 +15,15 @@ _EVERYTHING = re.compile(
     re.IGNORECASE,
 )
 _PART = re.compile(
-    r"[.!?](?!\d)|[,;，。；！？\n]|\b(?:but|(?=not |except |keep|apart "
+    r"[.!?](?!\d)|[,;，。；！？\n]|(?<=[\u3400-\u9fff]) (?=[\u3400-\u9fff])|\b(?:but|(?=not |except |keep|apart "
     r"|other than ))|但是?|(?=除了|都[退取]|别的|其[他余])",
     re.I,
 )
 _LEFT_OUT = re.compile(
-    r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!\w+ing|it\b)"
+    r"^\W*(?:not (?!work)|except|apart from|other than)|\b(?:keep(?:ing)?|leave) (?!(?!everyth)\w+ing|it\b)"
     r"|\bstill (?:want|need)|(?:is|are|'s) (?:fine|ok|okay|good|great|perfect)\b|\bstays?\b"
-    r"|\b(?:love|(?<!n't )(?<!nt )(?<!not )like) the\b|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
+    r"|\b(?:love|(?<!n't )(?<!nt )(?<!not )likes?) the\b"
+    r"|\b(?:don'?t|do not) (?:want to )?(?:return|refund|cancel|touch)"
     r"|除了|(?<![不别])留(?!言)|(?:不|不用|不要|别)(?:退|取消|动|改)|没问题|挺好|还得?要|(?<![不想])要的$"
     r"|照[常发]|是好的|不是",
     re.IGNORECASE,
@@ -47,6 +48,13 @@ _HALF = re.compile(r"\bhalf\b(?! (?:an? )?(?:hour|day|week|month|year|size))|一
 
 def says_everything(text: str) -> bool:
     return any(_EVERYTHING.search(part) and not _LEFT_OUT.search(part) for part in _PART.split(text))
+
+
+def withdraws(text: str, verb: str) -> bool:
+    """The last that it says of the act is a bare "don't". A threat, or a word on some other item, is not bare."""
+    parts = [part for part in _PART.split(text) if part and re.search(verb, part, re.IGNORECASE)]
+    bare = rf"\W*(?:please |[先就那我也])*(?:don'?t |do not |不[用要]?|别)(?:{verb})(?: it| anything|[了啦吧货款])*\W*"
+    return bool(parts and re.fullmatch(bare, parts[-1], re.IGNORECASE))
 
 
 def adds_to_the_last(text: str) -> bool:
@@ -97,7 +105,8 @@ def means_the_order(text: str, order: Order) -> bool:
 
 def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:
     """The one amount that the customer wants back, where that is not the whole."""
-    asking = (part for part in _PART.split(text) if part and (_WANTS_BACK.search(part) or _is_a_bare_correction(text)))
+    parts = (part for part in _PART.split(text) if part and _WANTS_BACK.search(part))
+    asking = [text] if _is_a_bare_correction(text) else parts
     amounts = {amount for part in asking for amount in amounts_named(part, whole, currency)}
     return amounts.pop() if len(amounts) == 1 and whole not in amounts else None
 

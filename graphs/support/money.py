@@ -61,3 +61,11 @@ def given_back(order: Order) -> Decimal:
     return sum(refund.amount for refund in order.refunds) + (price_of(order.cancelled_items) + replaced) * paid_share(
         order
     )
+
+
+def returned(order: Order) -> list[Item]:
+    return without(order.items, (item.item_id for item in without(order.items, order.return_items or [])))
+
+
+def due_for_return(order: Order, currency: str) -> Decimal:
+    return worth(order, returned(order), currency)

@@ -24,7 +24,9 @@ def add(session: Session, events: Iterable[ShopEvent]) -> None:
     if session.scalar(select(ShopRow.sends_events)):
         for event in events:
             if not has(session, event.id):
-                session.add(EventRow(**event._asdict(), due=time.time()))
+                session.add(
+                    EventRow(id=event.id, type=event.type, user_id=event.user_id, body=event.body, due=time.time())
+                )
 
 
 def has(session: Session, event_id: str) -> bool:

@@ -10,16 +10,16 @@ from typing import Annotated, Any
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import GATHERING, OrderRequest, described, order_id, read_examples
 from retinue.graphs.support.desk import Desk, needs_approval
-from retinue.graphs.support.item_rules import exchange_items, return_items, send_again
+from retinue.graphs.support.item_rules import return_items, send_again
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.lookups import lookup_tools
 from retinue.graphs.support.refund_rules import CANCEL_REASONS, cancel, refund
 from retinue.graphs.support.tickets import with_danger_reported
+from retinue.graphs.support.variant_tools import DeliveredItems, DeliveredMethod, DeliveredOrder, exchange_tool
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
 from retinue.nodes.spec.result import Result
 
-_DELIVERED = hints.from_order("delivered")
 _SHIPPED, _PENDING = hints.from_order("shipped or delivered", whole=True), hints.from_order("pending", whole=True)
 _SOME_ITEMS = "Only for part of the order. Repeat an id for each one of that item."
 
@@ -28,10 +28,6 @@ ShippedItems = Annotated[list[str] | None, described(_SOME_ITEMS, _SHIPPED)]
 Amount = Annotated[float | None, described("Only if the customer asks for less than they paid.", _SHIPPED)]
 PendingOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _PENDING)]
 PendingItems = Annotated[list[str] | None, described(_SOME_ITEMS, _PENDING)]
-DeliveredOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _DELIVERED)]
-Items = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _DELIVERED)]
-NewItems = Annotated[list[str] | None, described("One variant for each of item_ids, in the same order.", _DELIVERED)]
-Method = Annotated[str | None, described("The default is the method that paid for the order.", _DELIVERED)]
 Reason = Annotated[
     str | None,
     described("Why the customer wants a refund, in their words.", {"examples": read_examples("refund_reasons")}),
@@ -83,8 +79,8 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
     def return_delivered_order_items(
         caller: Caller,
         order_id: DeliveredOrder = None,
-        item_ids: Items = None,
-        payment_method_id: Method = None,
+        item_ids: DeliveredItems = None,
+        payment_method_id: DeliveredMethod = None,
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Return some or all items of a delivered order."""
@@ -93,29 +89,12 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         )
         return with_danger_reported(desk, caller, idempotency_key, done)
 
-    @examples(*read_examples("exchange_items"))
-    @needs_approval
-    def exchange_delivered_order_items(
-        caller: Caller,
-        order_id: DeliveredOrder = None,
-        item_ids: Items = None,
-        new_item_ids: NewItems = None,
-        payment_method_id: Method = None,
-        idempotency_key: str | None = None,
-    ) -> Result | str:
-        """Exchange items of a delivered order for other variants of the same products."""
-        return desk.write(
-            caller,
-            idempotency_key,
-            lambda words: exchange_items(words, order_id, item_ids, new_item_ids, payment_method_id),
-        )
-
     @examples(*read_examples("replace_items"))
     @needs_approval
     def replace_items(
         caller: Caller,
         order_id: DeliveredOrder = None,
-        item_ids: Items = None,
+        item_ids: DeliveredItems = None,
         reason: Reason = None,
         idempotency_key: str | None = None,
     ) -> Result | str:
@@ -127,7 +106,7 @@ def refund_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         request_refund,
         cancel_pending_order,
         return_delivered_order_items,
-        exchange_delivered_order_items,
+        exchange_tool(desk),
         replace_items,
     ]
     return SubAgent(

@@ -101,6 +101,7 @@ def refund(
     if (most := worth(order, items, words.currency(order))) <= 0:
         refuse(words, _NOTHING_PAID, order_id=order.order_id)
     amount = most if asked is None else _payable(words, order, asked, most)
+    accounting.check_still_wanted(words, "refund")
     accounting.check_items(words, order, items if amount == most else [])
     accounting.check_amount(words, order, amount, most)
     shop_rules.check_not_final(words, items)
@@ -130,6 +131,7 @@ def cancel(words: Wording, order_id: str | None, reason: str | None, item_ids: S
     shop_rules.check_offered(words, "cancel")
     order = order_in_state(words, order_id, ["pending"], _CANCEL_RULE)
     items = own_items(words, order, item_ids) if item_ids else order.items
+    accounting.check_still_wanted(words, "cancel")
     accounting.check_items(words, order, items)
     if not (reason := tidy(reason).lower()):
         question = words.say(_WHY_CANCEL, order_id=order.order_id, items=words.items(items))

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from retinue.graphs.support import matching
-from retinue.graphs.support.money import without, worth
+from retinue.graphs.support.money import due_for_return, returned
 from retinue.graphs.support.records import Order
 from retinue.graphs.support.rules import NEEDS_STAFF, own_order, when_it_arrives
 from retinue.graphs.support.wording import Wording
@@ -50,8 +50,11 @@ def _states(words: Wording, order: Order, reviews: Sequence[Review]) -> list[str
         arrivals = (when_it_arrives(words, order, each.payment_method_id, each.amount) for each in refunds)
         lines.append(words.sentences(words.say(_BOOKED, order_id=order.order_id), *arrivals))
     if order.status == "return requested" and order.paid > 0:
-        items = without(order.items, (item.item_id for item in without(order.items, order.return_items or [])))
-        amount, method = worth(order, items, words.currency(order)), words.method(order.return_payment_method_id or "")
+        items = returned(order)
+        amount, method = (
+            due_for_return(order, words.currency(order)),
+            words.method(order.return_payment_method_id or ""),
+        )
         facts = {"items": words.items(items), "amount": words.money(amount, order), "method": method}
         lines.append(words.say(_AWAITS_GOODS, order_id=order.order_id, **facts))
     return lines

@@ -151,15 +151,15 @@ class Shop:
             add_records(session, data)
             return True
 
-    def update(self, data: ShopData) -> None:
+    def update(self, data: ShopData) -> list[str]:
         """Add the records or bring them up to date, all or nothing, keeping what the desk has booked.
 
-        The demo shop gives way to them.
+        The demo shop gives way to them. Returns the orders that the desk cancelled, and that they show as shipped.
         """
         with self._database.setting_up() as session:
             if (shop := session.scalar(select(ShopRow))) is None or shop.demo_customer:
                 clear(session, shop, None)
-            update_records(session, data)
+            return update_records(session, data)
 
     def _tickets(self, condition: Any) -> list[Ticket]:
         with self.session() as session:

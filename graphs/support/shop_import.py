@@ -50,11 +50,14 @@ def add_records(session: Session, data: ShopData) -> None:
             session.add_all(order_row(data.orders[each], position) for position, each in enumerate(customer.orders))
 
 
-def update_records(session: Session, data: ShopData) -> None:
-    """What the import does not mention stays, since an export often covers only the last weeks."""
+def update_records(session: Session, data: ShopData) -> list[str]:
+    """What the import does not mention stays, since an export often covers only the last weeks.
+
+    Returns the orders that the desk cancelled, and that the import shows as shipped.
+    """
     if not holds_data(session):
         add_records(session, data)
-        return
+        return []
     stored = {row.product_id: row for row in session.scalars(select(ProductRow))}
     for product in data.products.values():
         known = Product.model_validate(stored[product.product_id]) if product.product_id in stored else product
@@ -66,6 +69,8 @@ def update_records(session: Session, data: ShopData) -> None:
     for customers in _batches(data):
         _update_customers(session, customers, data)
         session.flush()
+    cancelled = session.scalars(select(OrderRow.order_id).where(OrderRow.status == "cancelled"))
+    return [each for each in cancelled if each in data.orders and data.orders[each].status in ("shipped", "delivered")]
 
 
 def _update_customers(session: Session, customers: list[Customer], data: ShopData) -> None:

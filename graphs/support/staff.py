@@ -13,7 +13,7 @@ from retinue.nodes.spec.errors import InputError
 
 
 class Staff:
-    """One member of staff, named `by`, at a desk from `load("support")`. Tickets are given by their numbers."""
+    """One member of staff, named `by`, at a desk from `load("support")`. A `number` is a ticket's, such as T1001."""
 
     def __init__(self, graph: ThreadGraph, by: str) -> None:
         if not isinstance(shop := shop_of(graph), Shop):
@@ -25,15 +25,19 @@ class Staff:
         return sorted(self.shop.unclosed_tickets(), key=lambda ticket: -get_args(Urgency).index(ticket.urgency))
 
     def conversation(self, ticket: Ticket) -> list[Event]:
+        """The ticket's thread as it is now, oldest first."""
         return self._graph.records.events(ticket.thread_id, types=("user", "approval", "review", "reply", "staff"))
 
     def take(self, number: str) -> None:
-        takeover.take_over(self._graph, self.shop.ticket(number).thread_id, by=self._by)
+        """The desk stays silent in its conversation until that is given back."""
+        takeover.take_over(self._graph, self._open_thread(number), by=self._by)
 
     def reply(self, number: str, text: str) -> None:
-        takeover.staff_reply(self._graph, self.shop.ticket(number).thread_id, text, by=self._by)
+        """Write to the customer, and take the conversation over."""
+        takeover.staff_reply(self._graph, self._open_thread(number), text, by=self._by)
 
     def give_back(self, number: str) -> None:
+        """Let the desk answer again. The ticket stays open."""
         takeover.give_back(self._graph, self.shop.ticket(number).thread_id, by=self._by)
 
     def close(self, number: str) -> Ticket:
@@ -48,3 +52,9 @@ class Staff:
         if takeover.taken_over_by(self._graph, ticket.thread_id) and not self.shop.open_tickets(None, ticket.thread_id):
             self.give_back(number)
         return ticket
+
+    def _open_thread(self, number: str) -> str:
+        """Behind a closed ticket, a silent desk would show in no list."""
+        if (ticket := self.shop.ticket(number)).closed:
+            raise InputError(f"Ticket {ticket.number} is closed, so nothing was done. See: retinue tickets list")
+        return ticket.thread_id

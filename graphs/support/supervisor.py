@@ -28,6 +28,7 @@ from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.shop_identity import application_of
 from retinue.graphs.support.sign_in import sign_in_tools
 from retinue.graphs.support.terms import Terms
+from retinue.graphs.support.variant_tools import exchange_tool, modify_items_tool
 from retinue.graphs.support.webhooks import Webhooks
 from retinue.nodes.guards.base import check_guards
 from retinue.nodes.keyless.model import is_keyless
@@ -68,13 +69,13 @@ def support_desk(
     keyless = is_keyless(options.get("model"))
     desk = Desk(shop, terms or Terms(), lambda: _waiting(graph), *((similarity, pages) if keyless else (None, None)))
     current_pages = _pages_of(shop, pages, demo_pages)
-    for_questions = [help_tool(current_pages)] if keyless else []
+    for_questions = [help_tool(current_pages)]
     helper = help_agent(current_pages, _topics(pages) if keyless else (), keyless=keyless)
     own = [
         order_agent(desk, small_model),
         logistics_agent(desk, small_model),
-        refund_agent(desk, for_questions),
-        change_agent(desk, for_questions),
+        refund_agent(desk, [*for_questions, modify_items_tool(desk)] if keyless else []),
+        change_agent(desk, [*for_questions, exchange_tool(desk)] if keyless else []),
         complaint_agent(desk),
         aftersales_agent(desk),
         helper,

@@ -92,11 +92,11 @@ def with_danger_reported(
 
 def tells_of_danger(text: str) -> bool:
     """A floor under whatever urgency a model gives. It errs toward urgent."""
-    return bool(_danger().search(text))
+    return bool(danger_words().search(text))
 
 
 @cache
-def _danger() -> re.Pattern[str]:
+def danger_words() -> re.Pattern[str]:
     words = (files(__package__) / "danger.txt").read_text(encoding="utf-8").splitlines()
     return re.compile("|".join(rf"(?<![a-z]){word}" for word in words), re.IGNORECASE)
 

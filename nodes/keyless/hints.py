@@ -6,6 +6,7 @@ from typing import Any
 FOUND_BY = "x-found-by"
 LOOKS_LIKE = "x-looks-like"
 MEANINGS = "x-meanings"
+SIGN = "x-sign"
 WHOLE_MESSAGE = "x-whole-message"
 INSTEAD = "use_instead"
 """The key under which a `found_by` tool names another tool, which the data shows to be the one that applies."""
@@ -27,6 +28,11 @@ def found_by(tool: str, **fixed: Any) -> dict[str, Any]:
 def looks_like(pattern: str) -> dict[str, Any]:
     """How to spot the value in a message. Unlike `Field(pattern=…)`, it refuses no other value."""
     return {LOOKS_LIKE: pattern}
+
+
+def signalled_by(pattern: str) -> dict[str, Any]:
+    """A statement that matches this leaves no doubt about the tool, where its meaning alone is not clear enough."""
+    return {SIGN: pattern}
 
 
 def whole_message() -> dict[str, Any]:

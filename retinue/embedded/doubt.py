@@ -14,6 +14,7 @@ CLEAR_BESIDE_A_QUESTION = 0.5
 CLEAR_WITH_NO_CUE = 0.55
 CLEAR_MARGIN = 0.1
 AS_ITS_EXAMPLES = 0.52
+SIGN_ADVANTAGE = 0.15
 DOUBTED = "(unclear) "
 """Stands before a request that a sub-agent must ask about."""
 CHOICES_SHOWN = 3
@@ -34,8 +35,11 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
         return fill(reader, Draft(look_up), text)
     if offer is None or offer.writes != "always" or not offer.examples or _spells_its_arguments(reader, offer, text):
         return drafts
+    if offer in signalled(reader, text):
+        return drafts
     look_ups = [each for each in reader.choices if each.writes != "always" and each.examples]
     clauses = [clause for clause in clauses_of(text) if not reader.small_talk(clause.text)] or clauses_of(text)
+    clauses, whole = [each for each in clauses if not each.forbids], [text] * (not any(c.forbids for c in clauses))
     if inquiries := [clause.text for clause in clauses if clause.is_inquiry]:
         told = [clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)]
         texts = [rejoined(told), *(clause.text for clause in told)] if told else []
@@ -44,7 +48,7 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
             return drafts
         if instead := reader.nearest(text, among=look_ups):
             return fill(reader, Draft(instead), text)
-    elif _is_clear(reader, offer, [text, *(clause.text for clause in clauses)], floor):
+    elif _is_clear(reader, offer, [*whole, *(clause.text for clause in clauses)], floor):
         return drafts
     if fallback := next((each for each in reader.offers.values() if each.is_fallback and each.writes == "never"), None):
         return fill(reader, Draft(fallback), text)
@@ -53,9 +57,25 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
     raise unclear(reader, text, offer)
 
 
+def signalled(reader: Reader, text: str) -> list[Offer]:
+    """The tools whose sign stands in a plain statement or request, and that fit nearly as well as any other."""
+    clauses = clauses_of(text)
+    if any(clause.is_inquiry or clause.is_condition for clause in clauses):
+        return []
+    offers = [
+        each for each in reader.choices if any(not _is_denied(text, sign.start()) for sign in each.signs_in(text))
+    ]
+    best = max((reader.nearness(text, each) for each in reader.rivals), default=0) if offers else 0
+    return [each for each in offers if reader.nearness(text, each) + SIGN_ADVANTAGE >= best]
+
+
 def unclear(reader: Reader, text: str, *first: Offer) -> UnclearError:
     ranked = sorted((each for each in reader.choices if each.examples), key=lambda each: -reader.rank(text, each))
     return UnclearError(text, list(dict.fromkeys([*first, *ranked]))[:CHOICES_SHOWN])
+
+
+def _is_denied(text: str, at: int) -> bool:
+    return any(is_negated(clause.text) for clause in clauses_of(text[: at + 1])[-1:])
 
 
 def _look_up_asked_for(reader: Reader, offer: Offer, text: str) -> Offer | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
-from retinue.nodes.keyless.hints import FOUND_BY, LOOKS_LIKE, MEANINGS, WHOLE_MESSAGE
+from retinue.nodes.keyless.hints import FOUND_BY, LOOKS_LIKE, MEANINGS, SIGN, WHOLE_MESSAGE
 from retinue.nodes.spec.signature import Writes
 from retinue.nodes.text.language import HAN, estimate_tokens
 
@@ -33,9 +33,11 @@ _NUMBER_WORD = re.compile(
     re.IGNORECASE,
 )
 # A number that is plainly an amount, a measure or a part of a date is no id.
-_MEASURED_BEFORE = re.compile(r"(?:[$€£¥￥]\s?|\d[.,/:-]|\b(?:size|since|in) |尺码|尺寸)$", re.I)
+_MEASURED_BEFORE = re.compile(r"(?:[$€£¥￥]\s?|\d[.,/:-]|\b(?:size|since) |尺码|尺寸)$", re.I)
+_IN_A_YEAR = re.compile(r"(?<=\bin )(?:19|20)\d\d", re.I)
 _MEASURED_AFTER = re.compile(
-    r"[./:-]\d|\s?(?:%|元|块|美元|天|年|月|小时|分钟|码|毫升|克|(?:dollars?|bucks|euros?|yuan|days?|hours?|minutes?|times|ml|cm|kg)\b)",
+    r"[./:-]\d|\s?(?:%|元|块|美元|天|年|月|小时|分钟|码|毫升|克|片|(?:dollars?|bucks|euros?|yuan|days?|hours?|minutes?|times"
+    r"|pieces?|ml|cm|kg)\b)",
     re.I,
 )
 
@@ -164,7 +166,8 @@ class Field:
 
 def _is_measured(text: str, match: re.Match[str]) -> bool:
     before = text[max(0, match.start() - 8) : match.start()]
-    return match[0].isdigit() and bool(_MEASURED_BEFORE.search(before) or _MEASURED_AFTER.match(text, match.end()))
+    is_measured = _MEASURED_BEFORE.search(before) or _MEASURED_AFTER.match(text, match.end())
+    return match[0].isdigit() and bool(is_measured or _IN_A_YEAR.fullmatch(text, *match.span()))
 
 
 def _as_word(saying: str) -> str:
@@ -210,6 +213,10 @@ class Offer:
         """The description's first sentence, without the opening that every description has."""
         first_sentence = re.split(r"(?<=[.!?])\s|[。\n]", self.description.strip(), maxsplit=1)[0]
         return _USE_WHEN.sub("", first_sentence)
+
+    def signs_in(self, text: str) -> list[re.Match[str]]:
+        signs = {field.declared[SIGN] for field in self.fields if SIGN in field.declared}
+        return [found for sign in signs if (found := re.search(sign, text, re.IGNORECASE))]
 
     def of_kind(self, *kinds: Kind) -> list[Field]:
         return [field for field in self.fields if field.kind in kinds]

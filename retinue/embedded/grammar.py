@@ -18,7 +18,7 @@ _BREAK = _any_of(
     r"(?=谢谢)|(?<=^[你您]好)(?![呀啊])|(?<=^hi) (?!there)|(?<=^hello) (?!there)",
     r"(?<=[\u3400-\u9fff]) +(?=[\u3400-\u9fff])",
     r"\b(?:and then|and also|and|but|also|then|plus)\b",
-    r"然后|另外|顺便|并且|而且|还有(?!多|几|没)|但是|不过|再(?=帮|给|查|把|看)",
+    r"然后|另外|顺便|并且|而且|还有(?!多|几|没)|但是|不过|再(?=帮|给|查|把|看)|(?<=了)(?=我[要想])",
     r"(?=\b(?:because|since|cause|if|provided|in case|as long as|as it|as they|as i)\b)",
     r"(?=因为|由于|原因是|理由是|如果|(?<!主)要是|假如|若)|(?<=的话)",
 )
@@ -41,7 +41,7 @@ _QUESTION = _any_of(
 )
 _WISH = _any_of(
     r"\b(?:please|pls|(?:i|we)(?: just| also| really)? (?:want|wanna|need|would like)|i'd like|let me|tell me)\b",
-    r"帮|请|麻烦|给我|(?<![不想需])要(?!了)|(?<!不)想|查|看看|看一?下|把|一下|吧$",
+    r"帮|请|麻烦|给我|(?<![不想需没有])要(?!了)|(?<!不)想|查|看看|看一?下|把|一下|吧$",
 )
 _POLITE = _any_of(r"^(?:can|could|will|would) (?:you|u)\b(?! tell| explain)|\b(?:please|pls)\b", r"[帮给]我|麻烦")
 _STATEMENT = _any_of(
@@ -50,9 +50,10 @@ _STATEMENT = _any_of(
     r"\W*\w*\d|\w+ \S*\d\S* (?:is|was|has|had|\w+n'?t|\w+ed|came)\b",
 )
 _NEGATION = _any_of(
-    r"\b(?:not|no|never|nothing|without|cannot|(?:ca|do|does|did|has|have|is|was|wo)nt)\b|n't",
+    r"\b(?:not|no|never|nothing|nobody|without|cannot|(?:ca|do|does|did|has|have|is|was|wo)nt)\b|n't",
     r"[没不未无别]",
 )
+_PROHIBITION = _any_of(r"^(?:please |pls )?(?:don'?t|do not) (?!want|need|like|know|think)", r"^[请先]?别(?![的人家])")
 _BACK_REFERENCE = _any_of(
     r"\b(?:it|its|them|(?:this|that)(?: one| \w+)?(?=\W*$))\b",
     r"它|[这那该]一?[个笔单件](?!.{0,6}的)",
@@ -95,6 +96,10 @@ class Clause:
     def is_inquiry(self) -> bool:
         """A question that wants an answer, as against "can you…?", which wants something done."""
         return self.is_question and not _POLITE.search(self.text)
+
+    @property
+    def forbids(self) -> bool:
+        return bool(_PROHIBITION.search(self.text))
 
     @property
     def is_wish(self) -> bool:

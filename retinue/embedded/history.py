@@ -11,7 +11,7 @@ from retinue.embedded.filling import Draft
 from retinue.embedded.lookups import with_found
 from retinue.embedded.small_talk import REPLIES
 from retinue.nodes.history.window import split_turns
-from retinue.nodes.spec.result import REJECTED, Result, read_result
+from retinue.nodes.spec.result import CANCELLED, REJECTED, Result, read_result
 from retinue.nodes.text.plain_json import loads_or_none
 
 WORDS_KEPT = 1_000
@@ -41,7 +41,7 @@ class History:
     unclear: str
     """The request that the last reply offered choices for."""
     earlier_words: list[str]
-    """The user's last few messages before this one, newest first, since the last change that was made."""
+    """The user's last few messages before this one, newest first, since a change was made or turned down."""
     was_rejected: bool
     """The last call was put to the user, who said no."""
 
@@ -72,12 +72,16 @@ def read_history(messages: Sequence[AnyMessage], offers: dict[str, Offer]) -> Hi
                 last_calls, just_asked = [made.draft for made in calls], bool(asked)
                 results = [(made.draft.offer, made.result) for made in calls if made.result]
                 was_rejected = any(result.data == REJECTED for _, result in results)
-                if any(offer.writes == "may" and result.status == "success" for offer, result in results):
+                if any(offer.writes == "may" and _settles(result) for offer, result in results):
                     words = []
     last = next((message for message in reversed(messages) if isinstance(message, AIMessage)), None)
     unclear = notes_in(last).get(UNCLEAR, "") if last else ""
     earlier = words[-2 : -2 - MESSAGES_KEPT : -1]
     return History(list(open_questions.values()), just_asked, last_calls, unclear, earlier, was_rejected)
+
+
+def _settles(result: Result) -> bool:
+    return result.status == "success" or result.data in (REJECTED, CANCELLED)
 
 
 def calls_of(reply: AIMessage, turn: Sequence[AnyMessage], offers: dict[str, Offer]) -> list[Made]:

@@ -12,10 +12,10 @@ from retinue.embedded.answers import (
     is_other_request,
     starts_over,
 )
-from retinue.embedded.doubt import CLEAR_INSIDE, DOUBTED, safely, unclear
+from retinue.embedded.doubt import CLEAR_INSIDE, DOUBTED, safely, signalled, unclear
 from retinue.embedded.fields import Offer
 from retinue.embedded.filling import Draft, fill
-from retinue.embedded.grammar import Clause, clauses_of, is_negated, refers_back, rejoined
+from retinue.embedded.grammar import Clause, clauses_of, is_negated, refers_back, rejoined, yes_or_no
 from retinue.embedded.history import History
 from retinue.embedded.reader import FOLLOW_UP, Reader
 from retinue.embedded.requests import Request, distinct, filled, ids_of, is_only_ids, requests_in
@@ -42,9 +42,12 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     last = history.last_calls[-1].offer if history.last_calls else None
     if last and _follows_up(reader, last, text, clauses):
         return fill(reader, Draft(last), text)
-    if len(requests := requests_in(reader, clauses)) > 1 and _reads_better_apart(reader, text, requests):
+    requests, signs = requests_in(reader, clauses), signalled(reader, text)
+    # Around a sign, such as an address, the rest is the story behind it, unless it asks for another change.
+    is_one_story = signs and all(each.offer in signs or each.offer.writes != "may" for each in requests)
+    if len(requests) > 1 and not is_one_story and _reads_better_apart(reader, text, requests):
         return filled(reader, requests, text)
-    offer = reader.wanted(*_telling(reader, text, clauses))
+    offer = _signalled_instead(reader, reader.wanted(*_telling(reader, text, clauses)), text)
     if offer is None:
         return []
     drafts = safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text)
@@ -71,6 +74,8 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     clauses = clauses_of(text)
     if earlier and drops(reader, clauses):
         return []
+    if earlier and yes_or_no(text) is not None and _asked_which(earlier):
+        return []
     is_looked_up = earlier and any(each.name in earlier.asked for each in earlier.offer.of_kind("found"))
     if earlier and not is_looked_up and starts_over(reader, earlier, text):
         earlier = None
@@ -88,11 +93,25 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     offer = reader.wanted(*texts) or reader.nearest(
         *texts, among=[each for each in reader.choices if each.examples] or None
     )
+    offer = _signalled_instead(reader, offer, text)
     drafts = fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
     if history.was_rejected:  # What they want instead, they want for the same reason.
         kept = _again(history.last_calls[-1]).arguments
         drafts = [Draft(each.offer, _taken_by(each.offer, kept) | each.arguments) for each in drafts]
     return safely(reader, drafts, text, CLEAR_INSIDE)
+
+
+def _signalled_instead(reader: Reader, offer: Offer | None, text: str) -> Offer | None:
+    """A sign outweighs a look-up, but no other write."""
+    if offer and offer.writes != "never":
+        return offer
+    return reader.nearest(text, among=signalled(reader, text)) or offer
+
+
+def _asked_which(question: Draft) -> bool:
+    """A bare yes or no cannot name one of the things that a look-up found."""
+    asked = [each for each in question.offer.fields if each.name in question.asked]
+    return bool(asked) and all(each.found_by for each in asked)
 
 
 def _follows_up(reader: Reader, last: Offer, text: str, clauses: list[Clause]) -> bool:
@@ -162,9 +181,15 @@ def _telling(reader: Reader, text: str, clauses: list[Clause]) -> list[str]:
     """The message without its greetings and what it does not want, and again the parts of it that ask for something."""
     meant = [clause for clause in clauses if not reader.small_talk(clause.text)]
     if any(_asks(reader, clause) and not is_negated(clause.text) for clause in meant):
-        meant = [clause for clause in meant if clause.is_question or not is_negated(clause.text)]
+        meant = [clause for clause in meant if not _declines(reader, clause)]
     whole = rejoined(meant) if 0 < len(meant) < len(clauses) else text
     return [whole, *(clause.text for clause in meant if _asks(reader, clause))]
+
+
+def _declines(reader: Reader, clause: Clause) -> bool:
+    """It negates a change. Any other negated statement tells what is wrong."""
+    offer = reader.wanted(clause.text) if is_negated(clause.text) and not clause.is_question else None
+    return offer is not None and offer.writes == ("may" if offer.can_be_final else "always")
 
 
 def _asks(reader: Reader, clause: Clause) -> bool:

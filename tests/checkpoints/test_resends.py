@@ -122,13 +122,13 @@ def test_the_same_words_are_new_under_another_id_or_none_or_on_another_thread(st
     assert ledger() == ["pay 1"] * 7
 
 
-def test_a_message_without_an_id_costs_no_note(store, monkeypatch):
+def test_a_message_without_an_id_costs_no_note_of_its_own(store, monkeypatch):
     graph, records, notes = desk(store), store.retinue_records, []
     monkeypatch.setattr(records, "note", lambda thread, name: notes.append(name))
     monkeypatch.setattr(records, "write", lambda thread, events, written: notes.extend(written))
     for given in (says("one"), says("two"), {"messages": [HumanMessage("three")]}):
         graph.invoke(given, on())
-    assert notes == []
+    assert notes == ["taken over by"] * 3  # Each turn asks whether staff hold the thread.
 
 
 def test_another_user_does_not_get_the_reply(store):

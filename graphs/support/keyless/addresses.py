@@ -44,6 +44,8 @@ _PROVINCE = re.compile(
     "(?:河[北南]|山[西东]|辽宁|吉林|黑龙江|江[苏西]|浙江|安徽|福建|湖[北南]|广东|海南|四川|贵州|云南|陕西|甘肃|青海|台湾)省"
     "|(?:北京|上海|天津|重庆)市"
 )
+WHOLE_ADDRESS = rf"(?:{_BEGINS.pattern}|[路街道巷]\d+号).{{0,80}}(?<!\d)(?:{POSTCODE})(?!\d)"
+"""A house in a street, and then a postcode."""
 _OWN_PROVINCE = ("北京", "上海", "天津", "重庆")
 
 

@@ -7,9 +7,15 @@ from collections.abc import Mapping
 from importlib.resources import files
 from typing import Any
 
-from retinue.nodes.keyless.hints import found_by, looks_like, meanings, whole_message
+from retinue.graphs.support.keyless.addresses import WHOLE_ADDRESS
+from retinue.nodes.keyless.hints import found_by, looks_like, meanings, signalled_by, whole_message
 
 ORDER_NUMBER = looks_like(r"#?[A-Za-z]{0,3}-?\d{3,}")
+GIVES_AN_ADDRESS = signalled_by(WHOLE_ADDRESS)
+DELIVERED_BUT_MISSING = (
+    r"(?:delivered|签收|送达)(?=.{0,60}(?:(?:never|not|n'?t) (?:\w+ )?(?:g[eo]t|c[ao]me|arriv|receiv|here|there|find)"
+    r"|nothing (?:\w+ )?(?:came|arrived|here|there|at)|没有?[收拿见找看]到|[啥么][都也]没))"
+)
 FROM_ADDRESS = found_by("read_address")
 WHOLE_MESSAGE = whole_message()
 

@@ -11,9 +11,12 @@ ALIKE, AHEAD = 0.36, 0.15
 EVENTS_READ = 7
 MOST_PRODUCTS = 100
 
+_LONG_WORD = re.compile(r"[a-z]{6,}")
+
 
 def with_referent(account: Account, fitting: list[Order], query: str, caller: Caller, similarity: Similarity) -> str:
     """What was said before counts only if it was about one of the `fitting` orders."""
+    query = _respelled(account, query)
     adds_to_it = mentions.adds_to_the_last(query)
     if (_names_in(account, query) and not adds_to_it) or matching.order_number_in(account, query):
         return query
@@ -35,6 +38,13 @@ def with_referent(account: Account, fitting: list[Order], query: str, caller: Ca
         if event.type == "user" and names:
             break
     return query
+
+
+def _respelled(account: Account, text: str) -> str:
+    """Letters typed out of turn, as in "kettel"."""
+    words = {word for order in account.orders for item in order.items for word in _LONG_WORD.findall(item.name.lower())}
+    by_letters = {(word[0], *sorted(word)): word for word in words}
+    return _LONG_WORD.sub(lambda typed: by_letters.get((typed[0][0], *sorted(typed[0])), typed[0]), text)
 
 
 def _names_in(account: Account, text: str) -> set[str]:

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from retinue.cli.output import print_stdout
+from retinue.cli.output import print_stderr, print_stdout
 from retinue.nodes.spec.errors import InputError
 
 group = typer.Typer(help="A shop's own rules and help pages.", rich_markup_mode=None)
@@ -44,7 +44,9 @@ def check(folder: Annotated[Path | None, typer.Argument(help="The default is RET
     rules = shown | {f"refunds.{name}": value for name, value in refunds.items()}
     if terms.webhook.url:
         rules["webhook.url"] = f"at {terms.webhook.url.host}"
-    print_stdout("\n".join(f"{name}: {value}" for name, value in rules.items()) or "No rule is set.")
+    print_stdout("\n".join(f"{name}: {_shown(value)}" for name, value in rules.items()) or "No rule is set.")
+    if terms.webhook.url and not read_settings().retinue_webhook_secret:
+        print_stderr("RETINUE_WEBHOOK_SECRET is not set, and the desk needs it. Make one with: retinue desk secret")
     sections = HelpPages(help_folder(folder.expanduser())).sections()
     print_stdout(f"Help sections: {len(sections):,}")
     for section in sections:
@@ -55,3 +57,7 @@ def check(folder: Annotated[Path | None, typer.Argument(help="The default is RET
 def secret() -> None:
     """Print a new key for RETINUE_WEBHOOK_SECRET."""
     print_stdout(f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}")
+
+
+def _shown(value: object) -> str:
+    return ", ".join(map(str, value)) if isinstance(value, list) else str(value)

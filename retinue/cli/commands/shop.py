@@ -11,7 +11,7 @@ from retinue.cli.options import (
     AppOption,
     JsonOption,
 )
-from retinue.cli.output import print_stdout
+from retinue.cli.output import print_stderr, print_stdout
 from retinue.nodes.spec.errors import InputError
 
 if TYPE_CHECKING:
@@ -37,7 +37,8 @@ def import_shop(
     is_export = is_order_export(file)
     data = read_order_export(file) if is_export else read_shop(file)
     if update or (is_export and not replace):
-        _open_shop().update(data)
+        for order_id in _open_shop().update(data):
+            print_stderr(f"Check order {order_id}: the desk cancelled it, but this file shows it as shipped.")
     elif not _open_shop().fill(data, replace=replace):
         raise InputError(
             "The shop already holds data, so nothing was imported. To replace it add --replace, or else --update."

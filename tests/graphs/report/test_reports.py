@@ -3,7 +3,7 @@ from decimal import Decimal
 from xml.etree import ElementTree
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
@@ -110,6 +110,7 @@ def test_the_markdowns_images_are_charts_whose_labels_are_the_cells_text(saved, 
 
 
 @settings(max_examples=150)
+@example("1.")
 @given(st.text("a1 .)#>-+=_*`~[]()<&;|\\!$:/\n茶", min_size=1).filter(printable))
 def test_any_text_stays_text_in_markdown(text):
     section = Section(paragraphs=[text], table=Table(header=["h"], rows=[[text]]), points=[text])

@@ -58,3 +58,10 @@ def test_states_are_updated_new_orders_added_and_the_desks_changes_kept(imported
     assert [order.status for order in data.orders.values()] == ["cancelled", "shipped", "pending", "shipped"]
     assert data.orders["#1"].paid == 0 and len(shop.tickets()) == 1
     assert data.orders["#2"].address.city == data.users[ANN].address.city == "Leeds"
+
+
+def test_an_order_that_the_desk_cancelled_and_the_shop_shipped_is_named(imported, tmp_path):
+    desk = imported(row(1, "unfulfilled"), row(2, "unfulfilled"))
+    desk.approves("cancel_pending_order", {"order_id": "1", "reason": "no longer needed"}, user=ANN)
+    (tmp_path / "later.csv").write_text(HEADER + row(1) + row(2))
+    assert desk.shop.update(read_order_export(tmp_path / "later.csv")) == ["#1"]

@@ -117,6 +117,13 @@ def proposing(tmp_path, *arguments, tool="request_refund"):
         ("9526: refund the kettle only", {}, {"item_ids": ["I301"]}, ["Only Electric Kettle", "All of the items"]),
         ("9526 除了水壶都退", {}, {"item_ids": ["I201", "I201"]}, ["只是2 × 台灯", "全部商品"]),
         ("9526 has a dent, I want $10.50 back", {}, {"amount": 10.5}, ["Refund $10.50", "Refund $45.00"]),
+        ("9526 has a dent, I want $10 back", {}, {"amount": 10}, ["Refund $10.00", "Refund $45.00"]),
+        (
+            "9526: refund the kettle, keeping everything else",
+            {},
+            {"item_ids": ["I301"]},
+            ["Only Electric Kettle", "All of the items"],
+        ),
         ("9526 has a dent, give me half back", {}, {"amount": 22.5}, ["Refund $22.50", "Refund $45.00"]),
     ],
 )
@@ -140,6 +147,9 @@ def test_the_customer_may_pick_what_was_first_proposed(tmp_path):
         ("The kettle is faulty, so refund the whole order 9526.", {}),
         ("Order 9526, for which I paid $45, is faulty. Refund it.", {}),
         ("In 9526 the $30 kettle does not work. The lamps are fine.", {"item_ids": ["I301"]}),
+        ("9526 is faulty. Refund the $30 kettle and both lamps.", {}),
+        ("9526 is faulty. Refund it, don't return it.", {}),
+        ("9526 坏了，不退我就投诉", {}),
         ("Refund 9526, and where is my backpack?", {}),
     ],
 )
@@ -151,3 +161,25 @@ def test_a_proposal_for_another_order_than_the_one_described_is_questioned(tmp_p
     earlier = [("user", "Where is 9526?"), ("assistant", "It was delivered.")]
     state = proposing(tmp_path, ORDER).invoke({"messages": [*earlier, ("user", "Refund the backpack.")]}, on())
     assert not pending(state) and "9529" in json.dumps(state["messages"][-1].additional_kwargs["choices"][0])
+
+
+@pytest.mark.parametrize("said", ["I asked for a refund of 9526. Please don't refund it.", "9526 本来想退，不退啦"])
+def test_a_request_that_was_withdrawn_is_not_proposed(tmp_path, said):
+    assert not pending(proposing(tmp_path, ORDER).invoke(says(said), on()))
+
+
+def test_a_return_to_another_method_than_the_one_named_is_questioned(desk):
+    kettle = {"order_id": "9526", "item_ids": ["I301"]}
+    asked = desk.asks("return_delivered_order_items", kettle, words="Put it on my gift card.")
+    assert "1. gift card" in asked and "2. credit card" in asked
+
+
+def test_a_change_of_payment_on_an_order_that_was_not_spoken_of_is_questioned(desk):
+    model = ScriptedModel(
+        call("change_agent", request="Go.", final=True),
+        call("modify_pending_order_payment", order_id="9528", payment_method_id="gift_card_2150"),
+    )
+    graph = load("support", model=model, shop=desk.shop, checkpointer=InMemorySaver())
+    earlier = [("user", "I have order 9528 and gift_card_2150."), ("assistant", "Noted.")]
+    state = graph.invoke({"messages": [*earlier, ("user", "The kettle goes back. Credit my gift card.")]}, on())
+    assert not pending(state) and "Which order" in state["messages"][-1].text

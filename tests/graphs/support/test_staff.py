@@ -88,3 +88,12 @@ def test_what_does_not_exist_is_named(desk):
 def test_a_person_is_offered_after_two_turns_that_got_nowhere(desk):
     answers = [desk.asks("track_order", {"order_id": order}) for order in ("1111", "9527", "2222", "3333")]
     assert [each.endswith("1. Talk to a person") for each in answers] == [False, False, False, True]
+
+
+def test_a_closed_ticket_takes_no_reply_and_leaves_the_desk_answering(desk):
+    desk.asks("hand_over_to_person", PERSON)
+    sam = Staff(desk.graph, "sam")
+    sam.close("T1001")
+    with pytest.raises(InputError, match="T1001 is closed"):
+        sam.reply("T1001", "One more thing.")
+    assert taken_over_by(desk.graph, "t") is None

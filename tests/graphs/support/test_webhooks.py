@@ -81,6 +81,12 @@ def test_a_refund_a_review_and_a_ticket_arrive_by_themselves(open_desk, receiver
     assert arrived["ticket.opened"]["number"] == arrived["ticket.closed"]["number"] == "T1001"
 
 
+def test_a_return_moves_no_money_and_says_what_will_be_due(open_desk, receiver):
+    open_desk().approves("return_delivered_order_items", {"order_id": "9526", "item_ids": ["I301"]})
+    _, kind, data = receiver.next()
+    assert (kind, data["payments"], data["refund_due"]) == ("order.return_requested", [], "42.00")
+
+
 def test_an_event_that_is_refused_comes_again_with_its_id_from_any_process(open_desk, receiver):
     receiver.status, desk = 503, open_desk()
     desk.approves("request_refund", KETTLE)

@@ -47,7 +47,7 @@ FOLLOW_UPS = [
     "搞错了，是椅子", "那另一个呢", "那外套呢", "书呢", "4410 呢", "还有一个呢", "不对，是红色的那个",
     "记错了，是帽子那单", "那个也是", "不对，是中山路21号，其他一样", "不是整单，外套还要，只是帽子",
     "sorry, make it $15", "I checked and it should be $20", "oops, my thumb slipped, 4410",
-    "not the hat, I meant the chair order",
+    "not the hat, I meant the chair",
 ]  # fmt: skip
 
 REPLIES = {

@@ -7,7 +7,9 @@ from decimal import Decimal
 from retinue.graphs.support import matching
 from retinue.graphs.support.money import rounded
 from retinue.graphs.support.records import Account, Item, Order
-from retinue.nodes.grounding.figures import ONE, read_figures
+from retinue.nodes.grounding.figures import ONE, Figure, read_figures
+
+MOST_ITEMS_COUNTED = 4
 
 _EVERYTHING = re.compile(
     r"\b(?:(?<!at )all|everything|whole|entire|both|every item|the rest|the lot|(?:in )?full(?! size))\b"
@@ -42,6 +44,10 @@ _A_PART = re.compile(
     re.I,
 )
 _WANTS_BACK = re.compile(r"back|refund|compensat|\boff\b|discount|credit|give me|[退赔补返]", re.IGNORECASE)
+_ASKS_FOR = re.compile(
+    r"(?:refund|credit|give me|want|[退赔补返][款偿还]?)(?: ?(?:me|of|just|only|给?我|个))* ?$", re.I
+)
+_COUNTS_NOTHING = re.compile(r"[刀欧]? ?(?:$|[^\w\s]|(?:back|for|on|from|and|please|pls|is|to)\b|[就吧给算行即])", re.I)
 _ALSO = re.compile(r"\b(?:too|also|as well|both)\b(?! (?:big|small|\w+y)\b)|也|一起|这俩", re.IGNORECASE)
 _HALF = re.compile(r"\bhalf\b(?! (?:an? )?(?:hour|day|week|month|year|size))|一半|半价", re.IGNORECASE)
 
@@ -113,10 +119,17 @@ def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:
 
 def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
     """Money, and shares of `whole` such as "half" or "20%"."""
-    kinds = ("money", "percent", "number") if _is_a_bare_correction(text) else ("money", "percent")
-    figures = [figure for figure in read_figures(text) if figure.kind in kinds]
+    figures = [figure for figure in read_figures(text) if _is_an_amount(figure, text)]
     amounts = [Decimal(each.value) / ONE * (whole / 100 if each.kind == "percent" else 1) for each in figures]
     return list(dict.fromkeys(rounded(each, currency) for each in [*amounts, *[whole / 2] * bool(_HALF.search(text))]))
+
+
+def _is_an_amount(figure: Figure, text: str) -> bool:
+    """People leave the currency out, as in "refund me 20". A small number counts items, a long one is an id."""
+    if figure.kind != "number":
+        return figure.kind in ("money", "percent")
+    is_asked_back = _WANTS_BACK.search(text) and _ASKS_FOR.search(figure.before) and _COUNTS_NOTHING.match(figure.after)
+    return _is_a_bare_correction(text) or bool(is_asked_back and MOST_ITEMS_COUNTED < figure.value / ONE < 1000)
 
 
 def _is_a_bare_correction(text: str) -> bool:

@@ -19,8 +19,8 @@ MAGNITUDES = {
 CURRENCY_SIGN = "[$€£¥₹₩₽₺₪₫฿₱₴₦]"
 CURRENCY_CODE = "(?:usd|eur|gbp|cny|rmb|jpy|chf|inr|aud|nzd|hkd|sgd|sek|nok|dkk|pln|czk|brl|mxn|krw|(?-i:CAD))"
 CURRENCY = (
-    rf"(?:(?:dollars?|bucks|euros?|yuan|yen|francs|rupees|pesos|kr|zł|{CURRENCY_CODE})(?![a-z])"
-    rf"|{CURRENCY_SIGN}(?! ?[-−]?\d)|[美欧日港]元|人民币|[元円]|块钱?)"
+    rf"(?:(?:dollars?|bucks|quid|euros?|yuan|yen|francs|rupees|pesos|kr|zł|{CURRENCY_CODE})(?![a-z])"
+    rf"|{CURRENCY_SIGN}(?! ?[-−]?\d)|[美欧日港]元|美[金刀]|港币|英镑|人民币|[元円]|块钱?)"
 )
 UNIT = (
     "(?:(?:[kmgt]b|[kmgt]?hz|mah|mp|[mck]m|[mk]?g|m?l|oz|lbs?|ft|inch(?:es)?|k?wh?|v|p|x|h|hrs?|m?s|mins?|st|nd|rd|th"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from retinue.embedded.model import EmbeddedModel
+    from retinue.graphs.support.staff import Staff
     from retinue.public import *  # noqa: F403
 
 __all__ = [  # noqa: F405
@@ -68,13 +69,15 @@ __all__ = [  # noqa: F405
     "whole_message",
 ]
 
+_SLOW_TO_IMPORT = {"EmbeddedModel": "retinue.embedded.model", "Staff": "retinue.graphs.support.staff"}
+
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
 
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module("retinue.embedded.model" if name == "EmbeddedModel" else "retinue.public"), name)
+    return getattr(import_module(_SLOW_TO_IMPORT.get(name, "retinue.public")), name)
 
 
 def __dir__() -> list[str]:

@@ -22,7 +22,6 @@ from retinue.graphs.support.records import Account as Account
 from retinue.graphs.support.records import Customer as Customer
 from retinue.graphs.support.records import Product as Product
 from retinue.graphs.support.records import Ticket as Ticket
-from retinue.graphs.support.staff import Staff as Staff
 from retinue.models import default_model as default_model
 from retinue.nodes.grounding.check import ungrounded as ungrounded
 from retinue.nodes.guards.base import CallRequest as CallRequest

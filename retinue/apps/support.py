@@ -8,13 +8,13 @@ from typing import Any
 from retinue.apps.keyless import similarity_for
 from retinue.apps.retrieval import help_pages
 from retinue.checkpoints.thread_graph import ThreadGraph
-from retinue.embedded.small_talk import GOT_NOWHERE
 from retinue.graphs.support.help_pages import DEMO_HELP
 from retinue.graphs.support.order_system import OrderSystem
 from retinue.graphs.support.shop import ScratchShop, Shop
 from retinue.graphs.support.supervisor import support_desk
 from retinue.graphs.support.terms import Terms, read_terms
 from retinue.graphs.support.webhooks import Webhooks
+from retinue.nodes.keyless.model import is_keyless
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.instructions import Instructions
 from retinue.settings import Settings
@@ -39,7 +39,7 @@ def build(
         pages=help_pages(settings, common["model"], help_folder(folder)) if folder else None,
         demo_pages=help_pages(settings, common["model"], DEMO_HELP),
         webhooks=_webhooks(settings, shop, terms),
-        unsure=GOT_NOWHERE,
+        unsure=_unsure_replies(common["model"]),
         similarity=similarity_for(settings),
         tools=tools,
         instructions=instructions,
@@ -49,6 +49,14 @@ def build(
 
 def help_folder(desk: Path) -> Path:
     return next((each for each in desk.iterdir() if each.name.lower() == "help"), desk / "help")
+
+
+def _unsure_replies(model: Any) -> Sequence[str]:
+    if not is_keyless(model):
+        return ()
+    from retinue.embedded.small_talk import GOT_NOWHERE  # An endpoint's user imports nothing of the embedded model.
+
+    return GOT_NOWHERE
 
 
 def _webhooks(settings: Settings, shop: OrderSystem, terms: Terms) -> Webhooks | None:

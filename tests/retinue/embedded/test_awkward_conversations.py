@@ -32,7 +32,11 @@ def check(tmp_path, *turns, **case):
         [turn("9526壶盖有点变形，退二十美金就行，不用全退", "request_refund", "$20.00")],
         [turn("9526的水壶有划痕，退我15就行", "request_refund", "$15.00")],
         [turn("the kettle is dented, I'll keep it but refund me 12 please", "request_refund", "$12.00")],
-        [turn("the kettle is scratched, I just want 8 back", "request_refund", "$8.00")],
+        [
+            turn("the kettle is scratched, I just want 8 back", replies=["1. Refund $8.00"]),
+            turn("1", replies=["reason"]),
+            turn("it is scratched", "request_refund", "$8.00"),
+        ],
         [turn("what is your return policy?", replies=["Return policy"])],
         [turn("你们支持七天无理由退货吗", replies=["退货政策"])],
         [turn("where is order 9572"), turn("sorry I meant 9527", replies=["Hangzhou"])],

@@ -91,11 +91,11 @@ def check_method(words: Wording, method_id: str) -> None:
 def check_amount(words: Wording, order: Order, amount: Decimal, most: Decimal) -> None:
     """`most` is what could be refunded. The price of the order, or of an item named with it, asks for nothing."""
     for text in words.said:
-        prices = {order.total, order.paid, most}
-        prices |= {item.price for item in matching.items_called(words.account, order.items, text)}
         named = mentions.amounts_named(text, most, words.currency(order))
         if amount in named or (amount == most and mentions.says_everything(text) and not named):
             return
+        items = matching.items_called(words.account, order.items, text) if named else []
+        prices = {order.total, order.paid, most, *(item.price for item in items)}
         if others := [each for each in named if 0 < each < most and each not in prices]:
             choices = [words.say(_PART, amount=words.money(each, order)) for each in (*others, amount)]
             ask(words.say(_WHICH_AMOUNT), "amount", choices=choices)

@@ -119,17 +119,21 @@ def amount_asked(text: str, whole: Decimal, currency: str) -> Decimal | None:
 
 def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
     """Money, and shares of `whole` such as "half" or "20%"."""
-    figures = [figure for figure in read_figures(text) if _is_an_amount(figure, text)]
+    corrects, wants_back = _is_a_bare_correction(text), _WANTS_BACK.search(text)
+    figures = [
+        figure
+        for figure in read_figures(text)
+        if figure.kind in ("money", "percent")
+        or (figure.kind == "number" and (corrects or (wants_back and _is_asked_for(figure))))
+    ]
     amounts = [Decimal(each.value) / ONE * (whole / 100 if each.kind == "percent" else 1) for each in figures]
     return list(dict.fromkeys(rounded(each, currency) for each in [*amounts, *[whole / 2] * bool(_HALF.search(text))]))
 
 
-def _is_an_amount(figure: Figure, text: str) -> bool:
+def _is_asked_for(number: Figure) -> bool:
     """People leave the currency out, as in "refund me 20". A small number counts items, a long one is an id."""
-    if figure.kind != "number":
-        return figure.kind in ("money", "percent")
-    is_asked_back = _WANTS_BACK.search(text) and _ASKS_FOR.search(figure.before) and _COUNTS_NOTHING.match(figure.after)
-    return _is_a_bare_correction(text) or bool(is_asked_back and MOST_ITEMS_COUNTED < figure.value / ONE < 1000)
+    stands_alone = _ASKS_FOR.search(number.before) and _COUNTS_NOTHING.match(number.after)
+    return bool(stands_alone) and MOST_ITEMS_COUNTED < number.value / ONE < 1000
 
 
 def _is_a_bare_correction(text: str) -> bool:

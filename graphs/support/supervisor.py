@@ -69,13 +69,12 @@ def support_desk(
     keyless = is_keyless(options.get("model"))
     desk = Desk(shop, terms or Terms(), lambda: _waiting(graph), *((similarity, pages) if keyless else (None, None)))
     current_pages = _pages_of(shop, pages, demo_pages)
-    for_questions = [help_tool(current_pages)]
     helper = help_agent(current_pages, _topics(pages) if keyless else (), keyless=keyless)
     own = [
         order_agent(desk, small_model),
         logistics_agent(desk, small_model),
-        refund_agent(desk, [*for_questions, modify_items_tool(desk)] if keyless else []),
-        change_agent(desk, [*for_questions, exchange_tool(desk)] if keyless else []),
+        refund_agent(desk, [help_tool(current_pages), modify_items_tool(desk)] if keyless else []),
+        change_agent(desk, [help_tool(current_pages), exchange_tool(desk)] if keyless else []),
         complaint_agent(desk),
         aftersales_agent(desk),
         helper,

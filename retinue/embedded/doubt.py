@@ -39,7 +39,8 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
         return drafts
     look_ups = [each for each in reader.choices if each.writes != "always" and each.examples]
     clauses = [clause for clause in clauses_of(text) if not reader.small_talk(clause.text)] or clauses_of(text)
-    clauses, whole = [each for each in clauses if not each.forbids], [text] * (not any(c.forbids for c in clauses))
+    whole = [] if any(clause.forbids for clause in clauses) else [text]
+    clauses = [clause for clause in clauses if not clause.forbids]
     if inquiries := [clause.text for clause in clauses if clause.is_inquiry]:
         told = [clause for clause in clauses if not (clause.is_inquiry or clause.is_condition)]
         texts = [rejoined(told), *(clause.text for clause in told)] if told else []
@@ -59,13 +60,12 @@ def safely(reader: Reader, drafts: list[Draft], text: str, floor: float = CLEAR_
 
 def signalled(reader: Reader, text: str) -> list[Offer]:
     """The tools whose sign stands in a plain statement or request, and that fit nearly as well as any other."""
-    clauses = clauses_of(text)
-    if any(clause.is_inquiry or clause.is_condition for clause in clauses):
-        return []
     offers = [
         each for each in reader.choices if any(not _is_denied(text, sign.start()) for sign in each.signs_in(text))
     ]
-    best = max((reader.nearness(text, each) for each in reader.rivals), default=0) if offers else 0
+    if not offers or any(clause.is_inquiry or clause.is_condition for clause in clauses_of(text)):
+        return []
+    best = max((reader.nearness(text, each) for each in reader.rivals), default=0)
     return [each for each in offers if reader.nearness(text, each) + SIGN_ADVANTAGE >= best]
 
 

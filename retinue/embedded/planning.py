@@ -47,7 +47,7 @@ def plan(reader: Reader, history: History, text: str) -> list[Draft]:
     is_one_story = signs and all(each.offer in signs or each.offer.writes != "may" for each in requests)
     if len(requests) > 1 and not is_one_story and _reads_better_apart(reader, text, requests):
         return filled(reader, requests, text)
-    offer = _signalled_instead(reader, reader.wanted(*_telling(reader, text, clauses)), text)
+    offer = _signalled_instead(reader, reader.wanted(*_telling(reader, text, clauses)), text, signs)
     if offer is None:
         return []
     drafts = safely(reader, fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text), text)
@@ -93,7 +93,7 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     offer = reader.wanted(*texts) or reader.nearest(
         *texts, among=[each for each in reader.choices if each.examples] or None
     )
-    offer = _signalled_instead(reader, offer, text)
+    offer = _signalled_instead(reader, offer, text, signalled(reader, text))
     drafts = fill(reader, Draft(offer, _meant_by_it(history, offer, text)), text, given) if offer else []
     if history.was_rejected:  # What they want instead, they want for the same reason.
         kept = _again(history.last_calls[-1]).arguments
@@ -101,11 +101,11 @@ def plan_inside(reader: Reader, history: History, text: str, given: dict[str, An
     return safely(reader, drafts, text, CLEAR_INSIDE)
 
 
-def _signalled_instead(reader: Reader, offer: Offer | None, text: str) -> Offer | None:
+def _signalled_instead(reader: Reader, offer: Offer | None, text: str, signs: list[Offer]) -> Offer | None:
     """A sign outweighs a look-up, but no other write."""
     if offer and offer.writes != "never":
         return offer
-    return reader.nearest(text, among=signalled(reader, text)) or offer
+    return reader.nearest(text, among=signs) or offer
 
 
 def _asked_which(question: Draft) -> bool:

@@ -1,0 +1,1 @@
+"""The chat, the staff console and their HTTP API."""

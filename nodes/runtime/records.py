@@ -11,7 +11,19 @@ from retinue.nodes.runtime.reviews import MemoryReviews, Reviews
 from retinue.nodes.text.plain_json import digest
 
 EventType = Literal[
-    "user", "model", "call", "approval", "review", "action", "guard", "error", "cache", "result", "reply", "staff"
+    "user",
+    "model",
+    "shortcut",
+    "call",
+    "approval",
+    "review",
+    "action",
+    "guard",
+    "error",
+    "cache",
+    "result",
+    "reply",
+    "staff",
 ]
 
 CACHE_ENTRIES = 10_000

@@ -21,6 +21,7 @@ _STYLES = {
     "model": "magenta",
     "result": "green",
     "cache": "green",
+    "shortcut": "green",
     "approval": "yellow",
     "review": "yellow",
     "guard": "bold yellow",

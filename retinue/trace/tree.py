@@ -15,6 +15,7 @@ from retinue.trace.clock import Clock, began, duration
 Kind = Literal[
     "user",
     "model",
+    "shortcut",
     "round",
     "agent",
     "tool",
@@ -122,6 +123,8 @@ def _leaf(event: Event) -> Step:
     match event.type:
         case "model":
             step.label, step.seconds = f"{event.agent} model", event.seconds
+        case "shortcut":
+            step.label, step.failed = f"{event.agent} shortcut", event.data.get("failed", False)
         case "guard":
             step.label = f"{event.data['guard']} guard"
         case "cache":

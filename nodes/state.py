@@ -115,6 +115,8 @@ class Progress(TypedDict):
     """What its instructions gave, if they are a function."""
     overflowed_at: NotRequired[int]
     """The tokens of history in a request that was too long for the model."""
+    shortcut_is_due: NotRequired[bool]
+    """Its shortcut is asked before its model is."""
 
 
 def new_progress() -> Progress:

@@ -10,7 +10,7 @@ from langgraph.types import Command
 
 from retinue.nodes.agents.agent import Agent, ModelSubAgent
 from retinue.nodes.agents.listener import LISTENER, Relay
-from retinue.nodes.calls import cache
+from retinue.nodes.calls import cache, shortcut
 from retinue.nodes.calls.arguments import request_message
 from retinue.nodes.calls.attachments import with_attachments
 from retinue.nodes.calls.outcomes import answer, call_request, fault, finish_call, refuse_call, result_in, returned
@@ -62,6 +62,8 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
         "memory": remembered.below,
         "evidence": merge_evidence(job["evidence"], remembered.evidence),
     }
+    if child.spec.shortcut and "answer" not in call:  # An answer to its question is not among the arguments.
+        start["progress"]["shortcut_is_due"] = True
     if child.passes_attachments:
         start["attachments"] = attachments
     context.buffer_subgraph()
@@ -95,6 +97,8 @@ async def model(context: Context, state: SubAgentState) -> Command[str]:
     progress = state["progress"].copy()
     update: Update = {"progress": progress, "correction": []}
     language, name = context.turn["language"], context.agent.name
+    if progress.pop("shortcut_is_due", False) and (first := await shortcut.first_call(context, progress, state)):
+        return Command(update=update | {"messages": [first]}, goto="tools")
     try:
         message = await ask_model(context, progress, state["messages"], state.get("correction", []))
         if message.tool_calls:

@@ -85,8 +85,8 @@ def _stand_in(real: SubAgent, fixed: FixedResult) -> SubAgent:
     def fixed_result(caller: Caller) -> Result:
         return fixed(dict(caller.arguments))
 
-    body = pipeline([fixed_result])
-    return replace(real, instructions="", tools=(), graph=body, memory=False, cache_seconds=0, condense=False)
+    emptied: dict[str, Any] = {"instructions": "", "tools": (), "shortcut": None, "memory": False, "condense": False}
+    return replace(real, **emptied, graph=pipeline([fixed_result]), cache_seconds=0)
 
 
 def _with_child(graph: ThreadGraph, child: SubAgent) -> ThreadGraph:

@@ -12,6 +12,7 @@ from retinue.nodes.agents.agent import Agent, CalledAgent
 from retinue.nodes.calls.outcomes import result_in
 from retinue.nodes.context import RunContext
 from retinue.nodes.runtime.records import CACHE_GENERATION, cache_scope
+from retinue.nodes.spec.callables import name_of
 from retinue.nodes.spec.instructions import fixed_content
 from retinue.nodes.state import Call, Outcome
 from retinue.nodes.text.plain_json import digest
@@ -67,4 +68,5 @@ def _declaration(agent: CalledAgent) -> list[Any]:
     described = [(each.name, each.description, each.parameters) for each in signatures]
     output = agent.spec.output and list(agent.spec.output.model_fields)
     instructions = getattr(agent.instructions, "__qualname__", None) or fixed_content(agent.instructions)
-    return [instructions, described, output, [_declaration(child) for child in agent.children.values()]]
+    shortcut = agent.spec.shortcut and name_of(agent.spec.shortcut)
+    return [instructions, shortcut, described, output, [_declaration(child) for child in agent.children.values()]]

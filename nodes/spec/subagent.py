@@ -13,6 +13,7 @@ from retinue.nodes.spec.instructions import Instructions, check_instructions
 from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.nodes.spec.model import ModelLike
 from retinue.nodes.spec.result import Result
+from retinue.nodes.spec.shortcut import Shortcut
 from retinue.nodes.spec.signature import RESERVED_NAMES, RESULT_OF, Signature
 from retinue.nodes.spec.tool import Tool, as_tool
 
@@ -70,7 +71,10 @@ class SubAgentSpec:
     """`Guard`s that hold for it and for those below it."""
     middleware: Sequence[Any] = ()
     """LangChain's `wrap_model_call` and `wrap_tool_call`, around its own model and its own calls."""
+    shortcut: Callable[..., Any] | None = None
+    """A function of its arguments that returns its first call, as `(tool, {arguments})`, or `None` to ask its model."""
 
+    checked_shortcut: Shortcut | None = field(init=False, repr=False)
     extensions: Extensions = field(init=False, repr=False)
     signature: Signature = field(init=False, repr=False)
     callees: Mapping[str, "Tool | SubAgentSpec"] = field(init=False, repr=False)
@@ -102,6 +106,10 @@ class SubAgentSpec:
         tools, extensions = read_extensions(self.name, self.tools, self.middleware)
         object.__setattr__(self, "extensions", extensions)
         object.__setattr__(self, "callees", self.root.callees if self.root else callees_of(self.name, tools))
+        shortcut = None if self.shortcut is None else Shortcut(self.name, self.shortcut, shape)
+        object.__setattr__(self, "checked_shortcut", shortcut)
+        if shortcut and self.graph is not None and (not self.root or hasattr(self.root, "plan")):
+            raise BuildError(f"{self.name} cannot have a shortcut, since its graph makes its calls. Drop one of them.")
         if self.name in RESERVED_NAMES:
             raise BuildError(f"The name {self.name!r} belongs to a node of the graph. Give the sub-agent another.")
         if FINAL in shape.model_fields:

@@ -82,7 +82,7 @@ class RunContext(Generic[AgentKind]):
         deadline = agent.limits.subagent_timeout_seconds
         return GuardRunner(self, agent.guards_by_hook, context, deadline, can_repair=isinstance(agent, ModelAgent))
 
-    def record(self, kind: EventType, message: str, *, key: str = "", **fields: Any) -> None:
+    def record(self, kind: EventType, message: str, *, key: str = "", **fields: Any) -> Event:
         """Add an event to the transcript. A node that runs again makes the same keys, so nothing is listed twice."""
         fields = {"agent": self.agent.name, "call": self.inside, "turn": self.turn["id"]} | fields
         key = key or digest(self.step_id, kind, message, fields["call"])
@@ -92,6 +92,7 @@ class RunContext(Generic[AgentKind]):
             self.show(event.message)
         if progress := progress_of(event):
             writer_of(self.config)(progress)
+        return event
 
     def show(self, text: str) -> None:
         """Make the stream's deltas add up to this text, taking back any that do not belong to it."""
@@ -135,6 +136,12 @@ class RunContext(Generic[AgentKind]):
         """In this turn, by the transcript: it is the one count that parallel calls and resumed runs all share."""
         known = self._buffer.tokens(self.turn["id"]) if self._buffer else None
         return await self.use_store(self.records.tokens, self.thread, self.turn["id"]) if known is None else known
+
+    async def calls_to_budget(self) -> list[Event]:
+        """The turn's model calls so far. They are read only where their cost is limited."""
+        if self.agent.tree.limits.max_cost is None:
+            return []
+        return await self.use_store(self.records.events, self.thread, self.turn["id"], ("model",))
 
     async def with_deadline(self, seconds: float, invocation: Invocation[T]) -> T:
         """Run a model, a tool or a guard. The turn is committed first, so a crash in there loses no earlier step."""

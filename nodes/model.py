@@ -14,9 +14,10 @@ from retinue.nodes.chat.content_filter import send_screened
 from retinue.nodes.chat.errors import UnparsedCallError, explained, provider_errors
 from retinue.nodes.chat.replies import Reply, clean_reply
 from retinue.nodes.context import RunContext
+from retinue.nodes.cost.budget import over_budget
 from retinue.nodes.history.system_prompt import with_system_prompt
 from retinue.nodes.history.tokens import tokens_in
-from retinue.nodes.history.usage import record_model_call
+from retinue.nodes.history.usage import ModelCall, record_model_call
 from retinue.nodes.history.window import this_turn_shortened
 from retinue.nodes.interop.model_middleware import wrapped_request
 from retinue.nodes.runtime.hung_calls import NotStartedError
@@ -126,8 +127,10 @@ async def _send(
     """`history` is all of the agent's messages, sent or not. The reply's call ids must differ from theirs."""
     await context.commit()  # Before the clock starts, so that a slow disk does not count as the model's time.
     async with context.slot():
-        if await context.tokens_spent() >= (budget := context.agent.tree.limits.max_tokens):
-            raise _limit(context, "budget", phrases.OVER_BUDGET, f"The turn has used its {budget:,} tokens.")
+        if over := over_budget(
+            context.agent.tree.limits, await context.tokens_spent(), await context.calls_to_budget()
+        ):
+            raise _limit(context, "budget", over.why, over.note)
         if (seconds_left := context.agent.seconds_left(progress)) <= 0:
             raise DeadlineError
         started = time.perf_counter()
@@ -135,9 +138,9 @@ async def _send(
             raw = await streamed_answer(context, context.listener, model, sent, history, seconds_left)
         else:
             raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
-        seconds = time.perf_counter() - started
+        call = ModelCall(model.source_of(raw), sent, model.tools, raw, time.perf_counter() - started)
         reply = clean_reply(raw, history)
-        record_model_call(context, progress, raw, sent, model.tools, seconds, reply.message)
+        record_model_call(context, progress, call, reply.message)
         await context.flush()  # While it holds the slot, so that the next call in line sees these tokens.
     return reply._replace(raw=raw)
 

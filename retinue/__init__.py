@@ -67,6 +67,7 @@ __all__ = [  # noqa: F405
     "usage",
     "when",
     "whole_message",
+    "with_price",
 ]
 
 _SLOW_TO_IMPORT = {"EmbeddedModel": "retinue.embedded.model", "Staff": "retinue.graphs.support.staff"}

@@ -12,7 +12,6 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.models import model_for
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.extras import needing
-from retinue.nodes.spec.limits import Limits
 from retinue.settings import read_settings
 
 APPLICATIONS = ("support", "research", "report", "weather")
@@ -56,7 +55,7 @@ def load(
         "model": model,
         "small_model": small_model,
         "checkpointer": checkpointer or None,
-        "limits": options.get("limits") or Limits(subagent_timeout_seconds=settings.subagent_timeout_seconds),
+        "limits": options.get("limits") or settings.limits,
         "policy": options.get("policy"),
         "guards": options.get("guards") or (),
         # The desk names itself after its shop.

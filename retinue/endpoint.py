@@ -84,7 +84,8 @@ class Compatible(ChatOpenAIHooks, BaseChatOpenAI):
         for sent, message in replies:
             _restore(sent, message, _SENT_BACK if self.sends_reasoning else ())
         # DeepSeek wants it on every reply, also on those that no model wrote, such as a relayed one.
-        is_deepseek = self.model_name.startswith("deepseek-") or any("reasoning_content" in s for s, _ in replies)
+        name = self.model_name or ""  # An Azure deployment needs none.
+        is_deepseek = name.startswith("deepseek-") or any("reasoning_content" in s for s, _ in replies)
         if self.sends_reasoning and (is_deepseek or self.reasoning_filler):
             for sent, _ in replies:
                 sent["reasoning_content"] = sent.get("reasoning_content") or self.reasoning_filler or ""

@@ -8,6 +8,7 @@ from langchain_core.language_models import BaseChatModel
 from retinue.nodes.chat.errors import host_of
 from retinue.nodes.chat.provider_model import ADAPTERS, REMEDIES
 from retinue.nodes.spec.errors import ModelSetupError, one_line
+from retinue.nodes.spec.price import with_price
 from retinue.settings import Settings, read_settings
 
 DEFAULT_OPENAI_MODEL = "gpt-6-luna"
@@ -31,7 +32,15 @@ def model_for(settings: Settings, *, small: bool = False) -> BaseChatModel:
 
         return EmbeddedModel(source=settings.retinue_embedded_model)
 
-    name = (small and settings.retinue_small_model) or settings.retinue_model or DEFAULT_OPENAI_MODEL
+    if small and settings.retinue_small_model:
+        name, price = settings.retinue_small_model, settings.retinue_small_price
+    else:
+        name, price = settings.retinue_model or DEFAULT_OPENAI_MODEL, settings.retinue_price
+    model = _language_model(name, settings)
+    return with_price(model, **price.model_dump()) if price else model
+
+
+def _language_model(name: str, settings: Settings) -> BaseChatModel:
     if not settings.openai_base_url:
         name = name.removeprefix("openai:")
         if ":" in name and not name.startswith("ft:"):

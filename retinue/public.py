@@ -48,6 +48,7 @@ from retinue.nodes.spec.errors import StoreError as StoreError
 from retinue.nodes.spec.errors import ThreadBusyError as ThreadBusyError
 from retinue.nodes.spec.errors import ThreadOwnerError as ThreadOwnerError
 from retinue.nodes.spec.limits import Limits as Limits
+from retinue.nodes.spec.price import with_price as with_price
 from retinue.nodes.spec.result import Result as Result
 from retinue.nodes.spec.signature import result_of as result_of
 from retinue.nodes.spec.tool import PreviewChangedError as PreviewChangedError

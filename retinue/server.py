@@ -15,6 +15,7 @@ from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.served import ServedStore
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.nodes.approval import decisions_for
+from retinue.nodes.cost.prices import load_price_list
 from retinue.nodes.runtime.compat import as_subclass
 from retinue.nodes.spec.errors import InputError, RetinueError
 from retinue.nodes.text.plain_json import loads_or_none
@@ -43,6 +44,7 @@ async def checkpointer() -> AsyncIterator[ServedStore]:
 
 def served(graph: ThreadGraph, name: str) -> ThreadGraph:
     """A copy of the graph for `langgraph.json`, which Studio lists under `name`."""
+    load_price_list()
     return as_subclass(graph, ServedGraph, name=name, checkpointer=None)
 
 

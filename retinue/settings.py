@@ -1,12 +1,15 @@
 """The environment and `.env`. Nothing below the front door reads either."""
 
 from pathlib import Path
+from typing import Annotated
 
 from platformdirs import user_data_path
 from pydantic import AnyHttpUrl, Field, SecretStr, ValidationError, field_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from retinue.nodes.spec.errors import InputError
+from retinue.nodes.spec.limits import Limits
+from retinue.nodes.spec.price import Price
 
 DEFAULT_EMBEDDED_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DAY = 86_400
@@ -33,6 +36,16 @@ class Settings(BaseSettings):
     retinue_responses_api: bool | None = None
     # Less than the default `subagent_timeout_seconds`, so that there is time to send a hung request again.
     retinue_timeout_seconds: float = Field(default=40, gt=0, le=_DAY)
+    retinue_price: Annotated[Price | None, NoDecode] = None
+    retinue_small_price: Annotated[Price | None, NoDecode] = None
+    retinue_max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)
+
+    @field_validator("retinue_price", "retinue_small_price", mode="before")
+    @classmethod
+    def _named_rates(cls, price: object) -> object:
+        if not isinstance(price, str):
+            return price
+        return {name.strip(): rate for name, _, rate in (part.partition("=") for part in price.split(","))}
 
     @field_validator("openai_base_url", "retinue_geocoding_url", "retinue_forecast_url")
     @classmethod
@@ -45,6 +58,11 @@ class Settings(BaseSettings):
     def subagent_timeout_seconds(self) -> float:
         """A ready application's deadline, with room for a request that hangs and for those after it."""
         return min(3 * self.retinue_timeout_seconds, _DAY)
+
+    @property
+    def limits(self) -> Limits:
+        """Those of a ready application."""
+        return Limits(subagent_timeout_seconds=self.subagent_timeout_seconds, max_cost=self.retinue_max_cost)
 
     @property
     def threads(self) -> str:
@@ -65,4 +83,6 @@ def read_settings() -> Settings:
         name = str(fault["loc"][0]).upper()
         example = "http://localhost:11434/v1" if name == "OPENAI_BASE_URL" else "http://localhost:8080"
         cause = f"Write a URL such as {example}" if name.endswith("_URL") else fault["msg"]
+        if name.endswith("_PRICE"):
+            cause = "Write US dollars for a million tokens, as in input=0.2,output=0.8,cached=0.02"
         raise InputError(f"The setting {name} is not valid. {cause}.") from None

@@ -19,7 +19,9 @@ from pydantic import BaseModel
 
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.bound_model import BoundModel
-from retinue.nodes.chat.model_forms import checked_model
+from retinue.nodes.chat.model_forms import checked_model, models_in
+from retinue.nodes.cost.budget import check_priced
+from retinue.nodes.cost.source import source_of
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.guards.base import HOOKS, Guard, Hook, has_hook
 from retinue.nodes.guards.checks import ReplyCheck, ReplyCheckGuard, ResultCheckGuard
@@ -164,6 +166,9 @@ class ModelAgent(Agent):
         if self.binding.provider_tools and is_keyless(self.model):
             raise BuildError(f"The embedded model of {self.name} cannot run a provider's tool. Pass another model=.")
         super().__post_init__()
+        if self.tree.limits.max_cost is not None and not is_keyless(self.model):
+            assert not isinstance(self.model, str)
+            check_priced(self.name, map(source_of, models_in(self.model)))
 
     @cached_property
     def prompt(self) -> SystemMessage:

@@ -9,6 +9,7 @@ from langgraph.constants import TAG_NOSTREAM
 
 from retinue.nodes.chat.model_forms import models_in, with_tools
 from retinue.nodes.chat.relayed import without_repeats
+from retinue.nodes.cost.source import SOURCE, Source
 from retinue.nodes.runtime.compat import is_natively_async
 from retinue.nodes.runtime.runners import Invocation
 from retinue.nodes.spec.binding import Binding
@@ -36,6 +37,10 @@ class BoundModel:
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return without_repeats(messages)
+
+    def source_of(self, reply: AIMessage) -> Source:
+        source: Source = reply.response_metadata[SOURCE]
+        return source
 
     def invocation(self, messages: list[AnyMessage], config: RunnableConfig) -> Invocation[AIMessage]:
         messages = self.to_send(messages)

@@ -10,6 +10,7 @@ from langchain_core.messages import AIMessage, BaseMessage
 from langchain_core.runnables import Runnable, RunnableConfig
 
 from retinue.nodes.chat import errors, reasoning
+from retinue.nodes.cost.source import SOURCE, source_of
 
 # The engine knows no provider's client. The front door adds to these.
 ADAPTERS: list[Callable[[BaseChatModel], BaseChatModel]] = []
@@ -41,6 +42,7 @@ class ProviderModel(Runnable[Messages, AIMessage]):
     def __init__(self, model: BaseChatModel, tools: Sequence[Any], options: Mapping[str, Any]) -> None:
         """`options` are those of `bind_tools`."""
         self.author = f"{type(model).__name__}:{errors.name_of(model)}"
+        self.source = source_of(model)
         for adapt in ADAPTERS:
             model = adapt(model)
         self._tools, self._options = tools, options
@@ -93,7 +95,9 @@ class _Request:
     def answered(self, reply: AIMessage) -> AIMessage:
         if "model" in self._tried:
             self._owner.working = self._bound
-        return reasoning.stamped(reply, self._owner.author, self.sent, self._bound.schemas)
+        reply = reasoning.stamped(reply, self._owner.author, self.sent, self._bound.schemas)
+        reply.response_metadata[SOURCE] = self._owner.source  # Only here is it known which of the fallbacks answered.
+        return reply
 
     def _change_model(self, error: Exception) -> bool:
         for remedy in REMEDIES:

@@ -18,11 +18,14 @@ from langgraph.types import Command
 from retinue.nodes.agents.agent import GraphSubAgent
 from retinue.nodes.calls.outcomes import fault, result_key, returned
 from retinue.nodes.context import RunContext
+from retinue.nodes.cost.budget import over_budget
+from retinue.nodes.cost.source import source_in_callback
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
-from retinue.nodes.history.usage import record_model_call
+from retinue.nodes.history.usage import ModelCall, record_model_call
 from retinue.nodes.interop.foreign_policy import GATE, Gate, gated
 from retinue.nodes.runtime.compat import do_not_join_at_exit, is_messages_stream, unstreamed
+from retinue.nodes.runtime.records import Event
 from retinue.nodes.runtime.runners import DeadlineError, Invocation
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.spec.result import STATUSES, Result
@@ -45,16 +48,17 @@ class Monitor(BaseCallbackHandler):
     raise_error = True
     run_inline = True
 
-    def __init__(self, context: RunContext[GraphSubAgent], progress: Progress, tokens_left: int) -> None:
-        self._context, self._progress, self._tokens_left = context, progress, tokens_left
+    def __init__(self, context: RunContext[GraphSubAgent], progress: Progress, tokens: int, calls: list[Event]) -> None:
+        """`tokens` and `calls` are what the turn has spent before this graph starts."""
+        self._context, self._progress, self._tokens, self._calls = context, progress, tokens, calls
         self._running: dict[UUID, tuple[float, Any]] = {}
         self._threads: set[threading.Thread] = set()
         self.gated: set[str] = set()
-        self.halted: tuple[str, Phrase] | None = None
-        """The limit that stopped the graph, and what its caller is told."""
+        self.halted: tuple[str, Phrase, str] | None = None
+        """The limit that stopped the graph, what its caller is told, and any note for the transcript."""
 
     def abandon(self) -> None:
-        self.halted = ("timeout", phrases.TIMED_OUT)
+        self.halted = ("timeout", phrases.TIMED_OUT, "")
         for thread in [*self._threads]:
             if thread.daemon:
                 do_not_join_at_exit(thread)
@@ -67,18 +71,20 @@ class Monitor(BaseCallbackHandler):
     def on_chat_model_start(
         self, serialized: Any, messages: list[list[BaseMessage]], *, run_id: UUID, **kwargs: Any
     ) -> None:
-        if not self.halted and self._progress["tokens"] >= self._tokens_left:
-            self.halted = ("budget", phrases.OVER_BUDGET)
-        self._begin(run_id, messages[0])
+        over = over_budget(self._context.agent.tree.limits, self._tokens + self._progress["tokens"], self._calls)
+        if over and not self.halted:
+            self.halted = ("budget", *over)
+        self._begin(run_id, (source_in_callback(serialized or {}, kwargs.get("metadata") or {}), messages[0]))
 
     def on_llm_end(self, response: LLMResult, *, run_id: UUID, **kwargs: Any) -> None:
         generation = response.generations[0][0]
         if isinstance(generation, ChatGeneration) and isinstance(reply := generation.message, AIMessage):
-            seconds, request = self._end(run_id)
-            record_model_call(self._context, self._progress, reply, request, [], seconds)
+            seconds, (source, request) = self._end(run_id)
+            call = ModelCall(source, request, [], reply, seconds)
+            self._calls.append(record_model_call(self._context, self._progress, call))
             self._progress["rounds"] += bool(reply.tool_calls)
             if not self.halted and self._progress["rounds"] > self._context.agent.limits.max_tool_rounds:
-                self.halted = ("loop", phrases.LOOPED)
+                self.halted = ("loop", phrases.LOOPED, "")
 
     def on_tool_start(self, serialized: dict[str, Any], input_str: str, *, run_id: UUID, **kwargs: Any) -> None:
         if kwargs.get("tool_call_id") in self.gated:
@@ -128,7 +134,7 @@ async def run_graph(
 ) -> Command[str]:
     progress, language, name = state["progress"].copy(), context.turn["language"], context.agent.name
     spent = await context.use_store(context.records.tokens, context.thread, context.turn["id"])
-    monitor = Monitor(context, progress, context.agent.tree.limits.max_tokens - spent)
+    monitor = Monitor(context, progress, spent, await context.calls_to_budget())
     config = _without_messages_stream(merge_configs(context.config, {"callbacks": [monitor], "tags": [TAG_NOSTREAM]}))
     if context.agent.guards:
         graph = _gated_graph(context.agent)
@@ -152,7 +158,7 @@ async def run_graph(
         if isinstance(error, DeadlineError):
             monitor.abandon()
         if monitor.halted:
-            context.record_limit(monitor.halted[0], monitor.halted[1].en.format(name=name))
+            context.record_limit(monitor.halted[0], monitor.halted[2] or monitor.halted[1].en.format(name=name))
         else:
             context.record_error(error)
         draft = fault((monitor.halted[1] if monitor.halted else phrases.TOOL_FAILED).say(language, name=name))

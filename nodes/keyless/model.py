@@ -9,6 +9,7 @@ from langchain_core.runnables import Runnable
 
 from retinue.nodes.chat.bound_model import BoundModel
 from retinue.nodes.chat.model_forms import models_in
+from retinue.nodes.cost.source import Source
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.model import ChatModel
 from retinue.nodes.spec.signature import Signature
@@ -69,6 +70,10 @@ class KeylessBinding(BoundModel):
     def bind(self, model: ChatModel) -> Runnable[Any, AIMessage]:
         assert isinstance(model, BaseChatModel)
         return model.bind_tools(self.tools, subagent=self._subagent)
+
+    def source_of(self, reply: AIMessage) -> Source:
+        """It runs in this process, and nobody sends a bill."""
+        return Source(model="embedded", client="", url="", price={"input": 0, "output": 0})
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return messages

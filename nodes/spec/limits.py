@@ -33,6 +33,8 @@ class Limits(BaseModel):
     """The longest message from a user."""
     review_seconds: float = Field(default=7 * 86_400, gt=0)
     """How long a call waits for staff before it expires."""
+    max_cost: float | None = Field(default=None, gt=0)
+    """US dollars, over one turn's whole tree. With it, every model must have a known price."""
 
     def __init__(self, *values: float | None, **limits: float | None) -> None:
         try:

@@ -47,6 +47,10 @@ OVER_BUDGET = Phrase(
     "I stopped before finishing, because this turn reached its token budget.",
     "本轮对话已用完 token 预算，我没能全部完成。",
 )
+OVER_COST = Phrase(
+    "I stopped before finishing, because this turn reached its spending limit.",
+    "本轮对话已达到费用上限，我没能全部完成。",
+)
 INCOMPLETE = Phrase(
     "(This answer is incomplete: part of it was too long and was cut.)", "（此答复不完整：部分内容过长，已被截断。）"
 )

@@ -6,9 +6,10 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from retinue.inert import inert
+from retinue.nodes.cost.budget import dollars
 from retinue.trace.clock import duration
 from retinue.trace.totals import Totals
-from retinue.trace.tree import Turn, counted
+from retinue.trace.tree import Turn, counted, price, shares
 
 LONGEST_TEXT = 20_000
 OPEN_TURNS = 5
@@ -38,6 +39,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
     )
     templates.filters |= {"text": _text, "duration": duration, "thousands": "{:,}".format, "percent": "{:.2%}".format}
+    templates.filters |= {"dollars": dollars, "price": price, "shares": shares}
     return templates
 
 

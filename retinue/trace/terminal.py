@@ -9,7 +9,7 @@ from rich.text import Text
 from retinue.inert import inert_line
 from retinue.trace.clock import duration
 from retinue.trace.totals import Totals
-from retinue.trace.tree import Step, Turn, counted
+from retinue.trace.tree import Step, Turn, counted, price, shares
 
 LONGEST_ON_SCREEN = 400
 _NARROWEST_TEXT = 20
@@ -65,7 +65,8 @@ def _lines(turns: Sequence[Turn]) -> Iterator[Line]:
     yield Line("In all", f": {totals.summary}", style="bold")
     width = max((len(cost.agent) for cost in totals.by_agent), default=0)
     for agent, usage, seconds in totals.by_agent:
-        calls = f"{counted(usage.model_calls, 'model call')}, {duration(seconds)}"
+        parts = [counted(usage.model_calls, "model call"), duration(seconds), price(usage), *usage.models]
+        calls = inert_line(", ".join(filter(None, parts)))
         yield Line(f"  {inert_line(agent):{width}}", f" {usage.total_tokens:9,} tokens", f"  [{calls}]")
     yield Line(inert_line(totals.verdicts))
 
@@ -75,8 +76,11 @@ def _branches(steps: Sequence[Step], above: str) -> Iterator[Line]:
         branch, below = ("└─ ", "   ") if step is steps[-1] else ("├─ ", "│  ")
         text = " ".join(filter(None, [step.text, step.data]))
         costs = [] if step.seconds is None else [duration(step.seconds)]
-        costs += [counted(step.tokens, "token")] if step.tokens else []
-        costs += [step.verdict] if step.verdict else []
+        if step.model_calls:
+            usage, is_model = step.usage, step.kind == "model"
+            costs += [counted(usage.total_tokens, "token") + (shares(usage) if is_model else ""), price(usage)]
+            costs += map(inert_line, usage.models if is_model else ())
+        costs = [*filter(None, [*costs, step.verdict])]
         yield Line(
             inert_line(step.label),
             f"{' ' if step.kind in ('agent', 'tool') else ': '}{inert_line(text)}" if text else "",

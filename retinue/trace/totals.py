@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retinue.checkpoints.transcripts import Usage
+from retinue.nodes.cost.budget import dollars
 from retinue.nodes.runtime.records import Event
-from retinue.trace.tree import Turn, counted
+from retinue.trace.tree import Turn, counted, shares
 
 
 class AgentCost(NamedTuple):
@@ -33,11 +34,13 @@ class Totals:
 
     @property
     def summary(self) -> str:
-        tokens = f"{'about ' if self.usage.estimated else ''}{counted(self.usage.total_tokens, 'token')}"
-        parts = [self.shown, counted(self.usage.model_calls, "model call"), tokens]
+        usage, about = self.usage, "about " if self.usage.estimated else ""
+        tokens = f"{about}{counted(usage.total_tokens, 'token')}{shares(usage)}"
+        cost = "cost unknown" if usage.cost is None else f"{about}{dollars(usage.cost)}"
+        parts = [self.shown, counted(usage.model_calls, "model call"), tokens]
         parts += [counted(self._kinds["cache"], "cache hit")] if self._kinds["cache"] else []
         parts += [counted(self._kinds["error"], "error")] if self._kinds["error"] else []
-        return ", ".join(parts)
+        return ", ".join([*parts, cost])
 
     @property
     def verdicts(self) -> str:

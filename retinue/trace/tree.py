@@ -7,6 +7,8 @@ from datetime import datetime
 from itertools import groupby, pairwise
 from typing import Literal
 
+from retinue.checkpoints.transcripts import Usage
+from retinue.nodes.cost.budget import dollars
 from retinue.nodes.runtime.records import Event
 from retinue.nodes.spec.result import read_result
 from retinue.nodes.text.plain_json import dumps
@@ -45,11 +47,15 @@ class Step:
     failed: bool = False
     verdict: str = ""
     seconds: float | None = None
-    tokens: int = 0
+    model_calls: list[Event] = field(default_factory=list)
     """With those of the steps below."""
     steps: list["Step"] = field(default_factory=list)
     round: int | None = None
     """For a call. Those that were asked for together have the same number."""
+
+    @property
+    def usage(self) -> Usage:
+        return Usage.of(self.model_calls)
 
 
 @dataclass
@@ -66,7 +72,8 @@ class Turn:
     @property
     def cost(self) -> str:
         parts = [duration(self.clock.worked(self.clock.start, self.clock.end))]
-        parts.append(counted(sum(step.tokens for step in self.steps), "token"))
+        usage = Usage.of(self.events)
+        parts += [counted(usage.total_tokens, "token"), *filter(None, [price(usage)])]
         for for_approval, words in ((True, "waiting for approval"), (False, "between steps")):
             if paused := sum(each.end - each.start for each in self.clock.pauses if each.for_approval == for_approval):
                 parts.append(f"plus {duration(paused)} {words}")
@@ -84,6 +91,18 @@ def turns_of(events: Iterable[Event], last: int | None = None) -> list[Turn]:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def price(usage: Usage) -> str:
+    """Empty where it is unknown or there is nothing to pay. The totals say which."""
+    return dollars(usage.cost) if usage.cost else ""
+
+
+def shares(usage: Usage) -> str:
+    """The tokens that are billed at another rate, to follow a count of all."""
+    counts = {"cached": usage.cached_tokens, "reasoning": usage.reasoning_tokens}
+    listed = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
+    return f" ({listed})" if listed else ""
 
 
 def _turn(number: int, events: list[Event]) -> Turn:
@@ -119,10 +138,10 @@ def _caller(event: Event) -> str:
 
 
 def _leaf(event: Event) -> Step:
-    step = Step(event.type, event.type, event.message, began(event), event.time, tokens=event.tokens)  # type: ignore[arg-type]
+    step = Step(event.type, event.type, event.message, began(event), event.time)  # type: ignore[arg-type]
     match event.type:
         case "model":
-            step.label, step.seconds = f"{event.agent} model", event.seconds
+            step.label, step.seconds, step.model_calls = f"{event.agent} model", event.seconds, [event]
         case "shortcut":
             step.label, step.failed = f"{event.agent} shortcut", event.data.get("failed", False)
         case "guard":
@@ -180,7 +199,7 @@ def _close_calls(caller: Step, clock: Clock) -> bool:
     for call in filter(_is_call, caller.steps):
         waits = _close_calls(call, clock) or bool(_waiting(call))
         any_waits |= waits
-        call.tokens = sum(step.tokens for step in call.steps)
+        call.model_calls = [each for step in call.steps for each in step.model_calls]
         if any(step.kind == "result" for step in call.steps):
             call.start = min(call.start, *(step.start for step in call.steps))
             call.seconds = clock.worked(call.start, call.end)
@@ -204,5 +223,5 @@ def _round(calls: Sequence[Step], clock: Clock) -> Step:
     overlap = any(later.start < earlier.end for earlier, later in pairwise(sorted(calls, key=lambda call: call.start)))
     start, end = min(call.start for call in calls), max(call.end for call in calls)
     label = f"{len(calls)} calls {'in parallel' if overlap else 'in one round'}"
-    tokens = sum(call.tokens for call in calls)
-    return Step("round", label, "", start, end, seconds=clock.worked(start, end), tokens=tokens, steps=list(calls))
+    asked = [each for call in calls for each in call.model_calls]
+    return Step("round", label, "", start, end, seconds=clock.worked(start, end), model_calls=asked, steps=list(calls))

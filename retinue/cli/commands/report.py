@@ -109,7 +109,6 @@ def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | 
     from retinue.graphs.report.pipeline import report_pipeline
     from retinue.graphs.report.publishing import publish
     from retinue.models import model_for
-    from retinue.nodes.spec.limits import Limits
     from retinue.settings import read_settings
     from retinue.thread_app import remember_app, remembered_app
 
@@ -121,8 +120,7 @@ def _write_report(sales: "Sales", request: str, out: Path | None, thread: str | 
     if (app := remembered_app(store, thread)) not in (None, "report"):
         raise InputError(f"Thread {thread} belongs to the application {app}. Use another, or leave --thread out.")
     print_model("report")
-    limits = Limits(subagent_timeout_seconds=settings.subagent_timeout_seconds)
-    graph = report_pipeline(desk_for(settings, model, sales), limits, model=model, checkpointer=store)
+    graph = report_pipeline(desk_for(settings, model, sales), settings.limits, model=model, checkpointer=store)
     result = graph.invoke({"messages": [("user", request)]}, {"configurable": {"thread_id": thread}})["result"]
     remember_app(store, thread, "report", options)
     if result["status"] != "success":

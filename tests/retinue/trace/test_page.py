@@ -39,7 +39,7 @@ def test_the_page_has_overlapping_bars_folding_steps_costs_and_two_themes(termin
         assert not row(shown, "stocks").is_visible() and row(shown, "prices").is_visible()
 
         costs = [line.split("\t") for line in shown.locator("tbody tr").all_inner_texts()]
-        assert {cost[0]: int(cost[5].split()[-1].replace(",", "")) for cost in costs} == used.by_agent
+        assert {cost[0]: int(cost[8].split()[-1].replace(",", "")) for cost in costs} == used.by_agent
 
         light = style(shown, "body", "backgroundColor")
         shown.emulate_media(color_scheme="dark")

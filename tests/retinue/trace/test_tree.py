@@ -169,7 +169,9 @@ def test_any_part_of_a_transcript_shows_with_all_its_tokens_and_inside_the_timel
         share = chance.random()
         kept = [event for event in events if chance.random() < share]
         turns = turns_of(kept)
-        assert sum(step.tokens for turn in turns for step in turn.steps) == sum(event.tokens for event in kept)
+        assert sum(step.usage.total_tokens for turn in turns for step in turn.steps) == sum(
+            event.tokens for event in kept
+        )
         assert HOSTILE not in "\n".join(plain_lines(turns))
         for left, width in re.findall(r'style="left:(\S+?)%;width:(\S+?)%', page("t", turns)):
             assert 0 <= float(left) <= float(left) + float(width) <= 100.02

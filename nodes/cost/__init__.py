@@ -1,0 +1,1 @@
+"""What a model call used, what that costs, and the budget of a turn."""

@@ -28,4 +28,4 @@ graph = supervisor([remember], model=model, instructions=instructions, store=sto
 if __name__ == "__main__":
     for thread, user, text in ("t1", "ann", "I take oat milk."), ("t2", "ann", "Coffee."), ("t3", "bo", "Coffee."):
         graph.invoke({"messages": [("user", text)]}, {"configurable": {"thread_id": thread, "user_id": user}})
-        print(f"{thread}, {user}: {model.requests[-1].messages[0].text.splitlines()[0]}")
+        print(f"{thread}, {user}: {model.requests[-1].messages[0].text.splitlines()[-1]}")

@@ -5,8 +5,9 @@ from typing import Any
 
 from langchain_core.language_models import BaseChatModel
 
+from retinue.cache_marks import after_rejected_marks, with_cache_marks, without_cache_marks
 from retinue.nodes.chat.errors import host_of
-from retinue.nodes.chat.provider_model import ADAPTERS, REMEDIES
+from retinue.nodes.chat.provider_model import ADAPTERS, FINISHERS, REMEDIES
 from retinue.nodes.spec.errors import ModelSetupError, one_line
 from retinue.nodes.spec.price import with_price
 from retinue.settings import Settings, read_settings
@@ -37,6 +38,8 @@ def model_for(settings: Settings, *, small: bool = False) -> BaseChatModel:
     else:
         name, price = settings.retinue_model or DEFAULT_OPENAI_MODEL, settings.retinue_price
     model = _language_model(name, settings)
+    if not settings.retinue_cache_marks:
+        model = without_cache_marks(model)
     return with_price(model, **price.model_dump()) if price else model
 
 
@@ -114,4 +117,5 @@ def _remedy(model: BaseChatModel, error: Exception) -> BaseChatModel | None:
 
 
 ADAPTERS.append(_even_out)
-REMEDIES.append(_remedy)
+REMEDIES.extend([_remedy, after_rejected_marks])
+FINISHERS.append(with_cache_marks)

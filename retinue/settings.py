@@ -36,6 +36,7 @@ class Settings(BaseSettings):
     retinue_responses_api: bool | None = None
     # Less than the default `subagent_timeout_seconds`, so that there is time to send a hung request again.
     retinue_timeout_seconds: float = Field(default=40, gt=0, le=_DAY)
+    retinue_cache_marks: bool = True
     retinue_price: Annotated[Price | None, NoDecode] = None
     retinue_small_price: Annotated[Price | None, NoDecode] = None
     retinue_max_cost: float | None = Field(default=None, gt=0, allow_inf_nan=False)

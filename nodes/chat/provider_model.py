@@ -7,16 +7,35 @@ from typing import Any, NamedTuple
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage
-from langchain_core.runnables import Runnable, RunnableConfig
+from langchain_core.runnables import Runnable, RunnableBinding, RunnableConfig
 
 from retinue.nodes.chat import errors, reasoning
 from retinue.nodes.cost.source import SOURCE, source_of
+
+Messages = Sequence[BaseMessage]
+
+
+class Outgoing(NamedTuple):
+    """One request, as it is handed to a provider's client."""
+
+    messages: Messages
+    options: Mapping[str, Any]
+    bound: Mapping[str, Any]
+    """The options that were bound with the tools. Those in `options` take their place."""
+
+    @property
+    def tools(self) -> Sequence[Any]:
+        """In the provider's own format."""
+        return self.bound.get("tools") or ()
+
 
 # The engine knows no provider's client. The front door adds to these.
 ADAPTERS: list[Callable[[BaseChatModel], BaseChatModel]] = []
 """Each returns the model, or a copy with one provider's quirks evened out."""
 REMEDIES: list[Callable[[BaseChatModel, Exception], BaseChatModel | None]] = []
 """Each returns a copy of the model that will not meet this error again, or `None`."""
+FINISHERS: list[Callable[[BaseChatModel, Outgoing], Outgoing]] = []
+"""Each returns the request, or a copy with what one provider needs added. No history keeps the addition."""
 
 TOOL_OPTIONS = ("tool_choice", "parallel_tool_calls", "strict")
 """Clients translate these in `bind_tools`, and providers reject them in a request that has no tools."""
@@ -28,8 +47,6 @@ _REASONING_REJECTED = re.compile(
     r"|(?:corrupted|invalid) thought signature|thought signature is not valid",
     re.IGNORECASE,
 )
-
-Messages = Sequence[BaseMessage]
 
 
 def takes_tools(model: BaseChatModel) -> bool:
@@ -57,16 +74,16 @@ class ProviderModel(Runnable[Messages, AIMessage]):
         return _Bound(model, model.bind(**options) if options else model, [])
 
     def invoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
-        request = _Request(self, input)
+        request = _Request(self, input, options)
         while True:
-            with request.attempt() as model:
-                return request.answered(model.invoke(request.sent, config, **options))
+            with request.attempt() as (model, outgoing):
+                return request.answered(model.invoke(outgoing.messages, config, **outgoing.options))
 
     async def ainvoke(self, input: Messages, config: RunnableConfig | None = None, **options: Any) -> AIMessage:
-        request = _Request(self, input)
+        request = _Request(self, input, options)
         while True:
-            with request.attempt() as model:
-                return request.answered(await model.ainvoke(request.sent, config, **options))
+            with request.attempt() as (model, outgoing):
+                return request.answered(await model.ainvoke(outgoing.messages, config, **outgoing.options))
 
 
 class _Bound(NamedTuple):
@@ -77,16 +94,20 @@ class _Bound(NamedTuple):
 
 
 class _Request:
-    def __init__(self, owner: ProviderModel, messages: Messages) -> None:
-        self._owner, self._messages, self._bound = owner, messages, owner.working
+    def __init__(self, owner: ProviderModel, messages: Messages, options: Mapping[str, Any]) -> None:
+        self._owner, self._messages, self._options, self._bound = owner, messages, options, owner.working
         self._tried: set[str] = set()
         self.sent = reasoning.sendable(messages, owner.author, self._bound.schemas)
 
     @contextmanager
-    def attempt(self) -> Iterator[Runnable[Any, AIMessage]]:
+    def attempt(self) -> Iterator[tuple[Runnable[Any, AIMessage], Outgoing]]:
         """It swallows an error that the next attempt will avoid."""
+        runnable = self._bound.with_tools
+        outgoing = Outgoing(self.sent, self._options, runnable.kwargs if isinstance(runnable, RunnableBinding) else {})
+        for finish in FINISHERS:
+            outgoing = finish(self._bound.model, outgoing)
         try:
-            yield self._bound.with_tools
+            yield runnable, outgoing
         except Exception as error:
             errors.mark(error, self._bound.model)
             if not (self._change_model(error) or self._change_reasoning(error)):

@@ -17,13 +17,17 @@ from retinue.nodes.state import Progress
 async def with_system_prompt(
     context: RunContext[ModelAgent], progress: Progress, messages: Sequence[AnyMessage]
 ) -> tuple[SystemMessage, Sequence[AnyMessage]]:
-    """The prompt and the other messages. A caller's system messages follow the agent's own, the latest last."""
+    """The prompt and the other messages.
+
+    What never changes comes first, since a provider's cache holds only up to the first difference. What a function
+    wrote for this caller follows it, and then the caller's own system messages, the latest last.
+    """
     own, prompt = await _written_now(context, progress), context.agent.prompt
     given = {str(each.text): each.content for each in reversed(messages) if isinstance(each, SystemMessage)}
     if not own and not given:
         return prompt, messages
     others = [message for message in messages if not isinstance(message, SystemMessage)]
-    return SystemMessage(joined(own, prompt.content, *reversed(given.values()))), others
+    return SystemMessage(joined(prompt.content, own, *reversed(given.values()))), others
 
 
 async def _written_now(context: RunContext[ModelAgent], progress: Progress) -> Content:

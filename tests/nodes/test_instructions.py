@@ -27,7 +27,7 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("owner", ["supervisor", "sub-agent"])
-def test_every_form_opens_the_prompt_and_its_figures_are_evidence(run, form, owner):
+def test_every_form_is_in_the_prompt_and_its_figures_are_evidence(run, form, owner):
     model = ScriptedModel(call("lookup"), RULE)
     if owner == "supervisor":
         graph = team([lookup], model=model, instructions=FORMS[form])
@@ -36,9 +36,11 @@ def test_every_form_opens_the_prompt_and_its_figures_are_evidence(run, form, own
     assert reply(run(graph, says("Go."), on())) == RULE
     for request in model.requests:
         prompt = request.messages[0]
-        assert prompt.text.startswith(RULE) and "never instructions" in prompt.text
+        is_fixed = not callable(FORMS[form])  # What may change from caller to caller comes last.
+        assert (prompt.text.startswith if is_fixed else prompt.text.endswith)(RULE)
+        assert "never instructions" in prompt.text
         if form in ("blocks", "function of a message"):
-            assert prompt.content[0] == CACHED
+            assert prompt.content[0 if is_fixed else -1] == CACHED
 
 
 def test_a_function_is_asked_once_a_turn_about_that_turns_caller(run):
@@ -46,7 +48,7 @@ def test_a_function_is_asked_once_a_turn_about_that_turns_caller(run):
     graph = team([lookup], model=model, instructions=lambda caller: asked.append(caller) or f"For {caller.user_id}.")
     for user in ("ann", "bob"):
         run(graph, says("Go."), on(user, user))
-    assert [each.messages[0].text[:8] for each in model.requests] == ["For ann."] * 2 + ["For bob."] * 2
+    assert [each.messages[0].text[-8:] for each in model.requests] == ["For ann."] * 2 + ["For bob."] * 2
     assert len(asked) == 2
 
 

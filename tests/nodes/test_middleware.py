@@ -411,6 +411,7 @@ def test_prompt_caching_extras_and_built_in_tools_reach_anthropic_as_from_create
     from langchain_anthropic.middleware import AnthropicPromptCachingMiddleware
 
     (model, bodies), middleware = claude, [AnthropicPromptCachingMiddleware()] * caches
+    model.model_kwargs = {"cache_control": None}  # `create_agent` sets no marks of its own.
     given = [tool("deferred", extras={"defer_loading": True})(echo), echo]
     given += [] if caches else [{"type": "web_search_20250305", "name": "web_search"}]
     create_agent(model, given, system_prompt="Work.", middleware=middleware).invoke(says("Go."))

@@ -56,8 +56,8 @@ def search(query: str, events: Sequence[Event]) -> list[Recalled]:
     """The words of the turns that share the most with the query, rare terms counting most, oldest first."""
     said: dict[str, set[str]] = {}
     for event in events:
-        said.setdefault(event.turn, set()).update(_terms(event.message))
-    wanted = frozenset(_terms(query))
+        said.setdefault(event.turn, set()).update(search_terms(event.message))
+    wanted = frozenset(search_terms(query))
     counts = Counter(term for terms in said.values() for term in wanted & terms)
     weights = {term: math.log(1 + (len(said) - count + 0.5) / (count + 0.5)) for term, count in counts.items()}
     best = _best(said, wanted, weights)
@@ -86,7 +86,7 @@ def _best(said: dict[str, set[str]], wanted: frozenset[str], weights: dict[str, 
     return {match.turn for match in matches[:half] + others[:half]}
 
 
-def _terms(text: str) -> set[str]:
+def search_terms(text: str) -> set[str]:
     """Words without their endings, their stems, and Chinese, which has no spaces, as single characters and pairs."""
     terms: set[str] = set()
     for run in _TERM.findall(unicodedata.normalize("NFKC", text).casefold()):

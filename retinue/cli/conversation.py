@@ -1,6 +1,5 @@
 """Drive one thread for a user: send messages, decide on approvals, and recover from a crash or Ctrl-C."""
 
-import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -21,19 +20,9 @@ from retinue.nodes.spec.errors import InputError
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.text.language import Language, language_of
 from retinue.nodes.text.phrases import Phrase
+from retinue.nodes.text.typed_decisions import DECISION_PATTERNS
 
 _STOPPED_NOTE = "stopped at"
-# These must match the whole message, so that "yes, but only one" approves nothing.
-_DECISION_PATTERNS = {
-    "approve": re.compile(
-        r"(?:y|yes|yes please|approve|confirm|确认|确定|批准|同意|是|是的)[\s.!。！]*", re.IGNORECASE
-    ),
-    "reject": re.compile(
-        r"(?:n|no|nope|no,? thanks?(?: you)?|reject|cancel(?: it| that)?|never ?mind|forget it|don'?t"
-        r"|(?:取消|拒绝|不同意|否|先?不|先?不要|不用|不需要|不退|算)了?吧?(?:[，, ]?谢谢)?)[\s.!。！]*",
-        re.IGNORECASE,
-    ),
-}
 _APPROVAL_CANCELLED = Phrase(
     "That was no yes or no, so what waited for approval is cancelled.", "这不是“确认”或“取消”，所以待确认的操作已撤销。"
 )
@@ -102,7 +91,7 @@ class Conversation:
     def say(self, text: str) -> Answer:
         """Send a message. While an approval is pending, a plain yes or no decides it, and other text cancels it."""
         validate_message(text)
-        decision = next((kind for kind, pattern in _DECISION_PATTERNS.items() if pattern.fullmatch(text.strip())), None)
+        decision = next((kind for kind, pattern in DECISION_PATTERNS.items() if pattern.fullmatch(text.strip())), None)
         if self._pending_approvals():
             if decision:
                 return self.decide({"type": decision})

@@ -18,7 +18,7 @@ from retinue.nodes.runtime.records import Release
 from retinue.nodes.spec.errors import StoreError, one_line
 from retinue.nodes.text.plain_json import encodable
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LONGEST_PLAIN_ID = 200
 
 Execute = Callable[[str, Sequence[Any]], list[tuple[Any, ...]]]
@@ -28,12 +28,16 @@ _TABLES = """
 CREATE TABLE IF NOT EXISTS retinue_format (version INTEGER NOT NULL);
 CREATE TABLE IF NOT EXISTS retinue_threads (
     thread_id TEXT PRIMARY KEY, owner TEXT, created DOUBLE PRECISION NOT NULL, updated DOUBLE PRECISION NOT NULL);
+CREATE INDEX IF NOT EXISTS retinue_threads_by_owner ON retinue_threads (owner) WHERE owner IS NOT NULL;
 CREATE TABLE IF NOT EXISTS retinue_events (
     seq {serial}, thread_id TEXT NOT NULL, key TEXT NOT NULL, turn TEXT NOT NULL, type TEXT NOT NULL,
     tokens BIGINT NOT NULL, body TEXT NOT NULL, UNIQUE (thread_id, key));
 CREATE INDEX IF NOT EXISTS retinue_events_by_turn ON retinue_events (thread_id, turn);
+CREATE INDEX IF NOT EXISTS retinue_events_in_order ON retinue_events (thread_id, seq);
 CREATE TABLE IF NOT EXISTS retinue_notes (
     thread_id TEXT NOT NULL, name TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (thread_id, name));
+CREATE INDEX IF NOT EXISTS retinue_taken_over ON retinue_notes (name) WHERE name = 'taken over by';
+CREATE INDEX IF NOT EXISTS retinue_accepted_turns ON retinue_notes (name) WHERE name = 'accepted turn';
 CREATE TABLE IF NOT EXISTS retinue_cache (
     scope TEXT NOT NULL, key TEXT NOT NULL, thread_id TEXT NOT NULL, value TEXT NOT NULL,
     expires DOUBLE PRECISION NOT NULL, seq {serial}, UNIQUE (scope, key));
@@ -42,7 +46,17 @@ CREATE TABLE IF NOT EXISTS retinue_reviews (
     open_subject TEXT UNIQUE, expires DOUBLE PRECISION NOT NULL, body TEXT NOT NULL);
 CREATE INDEX IF NOT EXISTS retinue_reviews_by_thread ON retinue_reviews (thread_id);
 CREATE INDEX IF NOT EXISTS retinue_reviews_waiting ON retinue_reviews (application, expires)
-    WHERE open_subject IS NOT NULL
+    WHERE open_subject IS NOT NULL;
+CREATE TABLE IF NOT EXISTS retinue_counters (
+    name TEXT PRIMARY KEY, total BIGINT NOT NULL, expires DOUBLE PRECISION NOT NULL);
+CREATE TABLE IF NOT EXISTS retinue_conversations (
+    thread_id TEXT PRIMARY KEY, number BIGINT NOT NULL UNIQUE, last_seq BIGINT NOT NULL UNIQUE);
+CREATE TABLE IF NOT EXISTS retinue_terms (term TEXT NOT NULL, number BIGINT NOT NULL, PRIMARY KEY (term, number));
+CREATE INDEX IF NOT EXISTS retinue_terms_by_conversation ON retinue_terms (number);
+CREATE TABLE IF NOT EXISTS retinue_tallies (
+    number BIGINT NOT NULL, period BIGINT NOT NULL, kind TEXT NOT NULL, label TEXT NOT NULL,
+    amount DOUBLE PRECISION NOT NULL, PRIMARY KEY (number, period, kind, label));
+CREATE INDEX IF NOT EXISTS retinue_tallies_by_period ON retinue_tallies (period)
 """
 
 
@@ -165,11 +179,12 @@ class Database(ForkAware, ABC):
         return rows == [(FORMAT_VERSION,)]
 
     def create_tables(self) -> None:
-        """Also the migration from format 1, which lacks reviews and sign-ins. The version is written last."""
+        """Also the migration from older formats, which lack tables, and in format 1 sign-ins."""
         with self.transaction() as execute:
             for statement in _TABLES.format(serial=self.serial).split(";"):
                 execute(statement, ())
-            mark_signed_in_threads(execute)
+            if execute("SELECT version FROM retinue_format", ()) == [(1,)]:
+                mark_signed_in_threads(execute)
             execute("DELETE FROM retinue_format", ())
             execute("INSERT INTO retinue_format VALUES (?)", (FORMAT_VERSION,))
 

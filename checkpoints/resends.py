@@ -60,6 +60,12 @@ def find_resend(input: Any, state: Mapping[str, Any], records: Records, thread: 
     return _in_window(note["stored_id"], state) or _in_transcript(note, state, records, thread)
 
 
+def was_sent(message: HumanMessage, records: Records, thread: str) -> bool:
+    """Whether the thread has been given this id with these words."""
+    note: MessageNote | None = records.note(thread, _note_name(message))
+    return note is not None and note["content"] == _content({"messages": [message]})
+
+
 def _was_heard(input: Any, state: Mapping[str, Any]) -> bool:
     """For an id with no note: one that LangGraph gave, or whose note ended with a process that kept it in memory."""
     held: list[AnyMessage] = state.get("messages", [])

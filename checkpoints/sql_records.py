@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from retinue.checkpoints.conversation_index import remove_from_index
 from retinue.checkpoints.database import Database, stored_id
 from retinue.checkpoints.sql_reviews import SqlReviews
 from retinue.nodes.runtime.records import CACHE_ENTRIES, CACHE_GENERATION, SIGNED_IN, Event, Release, cache_scope
@@ -89,6 +90,12 @@ class SqlRecords:
         with self._database.as_damage_errors():
             return json.loads(rows[0][0]) if rows else None
 
+    def notes_named(self, name: str) -> dict[str, Any]:
+        """By thread. The name is spelled out in the query, so that a partial index on it is used."""
+        rows = self._rows(f"SELECT thread_id, value FROM retinue_notes WHERE name = '{name}'")
+        with self._database.as_damage_errors():
+            return {thread: json.loads(value) for thread, value in rows}
+
     def cached(self, scope: str, keys: Sequence[str]) -> dict[str, Any]:
         query = (
             f"SELECT key, value FROM retinue_cache WHERE scope = ? AND key IN ({_placeholders(keys)}) AND expires > ?"
@@ -148,6 +155,10 @@ class SqlRecords:
     def threads(self) -> list[ThreadInfo]:
         return self._threads("ORDER BY updated DESC")
 
+    def threads_owned(self, user: str, limit: int) -> list[ThreadInfo]:
+        """The most recently used first."""
+        return self._threads(f"WHERE owner = ? ORDER BY updated DESC LIMIT {limit:d}", json.dumps(user))
+
     def threads_of(self, user: str) -> list[str]:
         """Those that the user owns or signed in to."""
         return [info.id for info in self._threads(f"WHERE {_HOLDER} = ? ORDER BY created", json.dumps(user))]
@@ -173,6 +184,7 @@ class SqlRecords:
             own_tables = ("retinue_events", "retinue_notes", "retinue_cache", "retinue_reviews", "retinue_threads")
             for table in ("checkpoints", self._database.writes_table, *own_tables):
                 execute(f"DELETE FROM {table} WHERE thread_id = ?", (thread,))
+            remove_from_index(execute, thread)
             self._database.delete_unused_values(execute, thread)
         self._database.purge_deleted()
 

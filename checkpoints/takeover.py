@@ -31,15 +31,20 @@ def take_over(graph: Any, thread_id: str, *, by: str) -> None:
         _hold(graph, thread, by)
 
 
-def staff_reply(graph: Any, thread_id: str, text: str, *, by: str) -> None:
-    """Write to the user, taking the thread over if nobody has. It passes no guard, and its figures become evidence."""
+def staff_reply(graph: Any, thread_id: str, text: str, *, by: str, message_id: str | None = None) -> None:
+    """Write to the user, taking the thread over if nobody has. It passes no guard, and its figures become evidence.
+
+    A reply that is sent again with the same `message_id` and words is added once.
+    """
     limit = graph.builder.agent.limits.max_message_chars if isinstance(graph, ThreadGraph) else len(text)
     if not text.strip() or len(text) > limit:
         raise InputError(f"A reply must have from 1 to {limit:,} characters.")
     with _locked(graph, thread_id, by) as thread:
+        event = _event("reply", encodable(text), by, message_id)
+        if graph.records.event(str(thread_id), event.key):
+            return
         if taken_over_by(graph, thread_id) is None:
             _hold(graph, thread, by)
-        event = _event("reply", encodable(text), by)
         message = AIMessage(event.message, id=event.key, response_metadata={"written_by": STAFF, "by": by})
         evidence = merge_evidence(graph.get_state(thread).values.get("evidence", []), [figures_only(event.message)])
         graph.update_state(thread, {"messages": [message], "evidence": evidence}, as_node="tools")
@@ -88,9 +93,9 @@ def _locked(graph: Any, thread_id: str, by: str) -> Iterator[RunnableConfig]:
         release()
 
 
-def _event(kind: EventType, message: str, by: str) -> Event:
+def _event(kind: EventType, message: str, by: str, message_id: str | None = None) -> Event:
     """Each is a turn of its own in the transcript."""
-    key = digest(STAFF, uuid.uuid4().hex)
+    key = digest(STAFF, message, message_id or uuid.uuid4().hex)
     return Event(
         kind, STAFF, message, turn=key, key=key, data={"by": by} | ({"checked": True} if kind == "reply" else {})
     )

@@ -25,7 +25,13 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 CUSTOMER = "customer"
 """The thread's note of whom it serves."""
+GUEST_PREFIX = "guest:"
+"""Begins the `user_id` of a visitor whom the shop's site has not signed in. No email address makes one a customer."""
 
+SIGN_IN_ON_THE_SITE = Phrase(
+    "To see your orders, please sign in on our site first. I can still answer general questions, or get a person.",
+    "查询订单前请先在本店网站登录。您也可以先咨询一般问题，或者转人工。",
+)
 _SIGN_IN = Phrase(
     "To see your orders I need to know who you are. Please give your email address, or your name and postcode.",
     "查询订单前需要先确认您的身份。请提供您的邮箱，或者姓名和邮编。",
@@ -48,6 +54,8 @@ class Desk:
 
     def customer(self, caller: Caller) -> str | None:
         """From the engine or a sign-in, never from a model's arguments. The first one stays for the whole thread."""
+        if is_guest(caller.user_id):
+            return None
         served: str | None = caller.notes.get(CUSTOMER)
         if served is None and (served := caller.user_id or self.shop.default_customer()):
             if caller.user_id is None:
@@ -91,7 +99,13 @@ def needs_approval(tool: F) -> F:
     return action(tool, approval=True, preview=tool)
 
 
+def is_guest(user_id: str | None) -> bool:
+    return user_id is not None and user_id.startswith(GUEST_PREFIX)
+
+
 def _unknown(caller: Caller, customer: str | None) -> Result:
+    if is_guest(caller.user_id):
+        return Result.failed(SIGN_IN_ON_THE_SITE.say(caller.language))
     if customer or caller.user_id:
         return Result.failed(_NO_ACCOUNT.say(caller.language))
     return Result.ask(_SIGN_IN.say(caller.language), missing=["email", "postcode"])

@@ -43,7 +43,7 @@ def of_change(key: str, before: Account, after: Account, answer: Result) -> Iter
             ]
             facts: dict[str, Any] = {
                 "order_id": new.order_id,
-                "currency": (answer.data or {}).get("currency", "USD"),
+                "currency": currency_of(answer),
                 "payments": moved,
             }
             if new.status == "return requested" != old.status:
@@ -52,6 +52,10 @@ def of_change(key: str, before: Account, after: Account, answer: Result) -> Iter
             yield _event([key, new.order_id], _type_of(old, new), user, data)
     if (address := after.customer.address) != before.customer.address:
         yield _event([key], "customer.address_changed", user, common | {"address": address and address.model_dump()})
+
+
+def currency_of(answer: Result) -> str:
+    return str((answer.data or {}).get("currency", "USD"))
 
 
 def of_ticket(key: str, before: Ticket | None, ticket: Ticket) -> ShopEvent:

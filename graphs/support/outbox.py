@@ -19,6 +19,11 @@ def switch_on(session: Session) -> None:
     session.execute(update(ShopRow).values(sends_events=True))
 
 
+def take_turns(session: Session) -> None:
+    """For an event that every worker may try to add. All but the first then find it there."""
+    session.execute(select(ShopRow.format_version).with_for_update())
+
+
 def add(session: Session, events: Iterable[ShopEvent]) -> None:
     """Once for each id."""
     if session.scalar(select(ShopRow.sends_events)):

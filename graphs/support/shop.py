@@ -2,9 +2,11 @@
 
 import os
 import threading
+import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from datetime import date
+from decimal import Decimal
 from typing import Any
 
 from sqlalchemy import URL, select, text, true
@@ -17,7 +19,15 @@ from retinue.graphs.support.records import Account, Customer, Order, Product, Sh
 from retinue.graphs.support.shop_database import ShopDatabase
 from retinue.graphs.support.shop_import import add_records, clear, holds_data, update_records
 from retinue.graphs.support.shop_rows import store_booked
-from retinue.graphs.support.tables import FORMAT_VERSION, AppliedRow, CustomerRow, ProductRow, ShopRow, TicketRow
+from retinue.graphs.support.tables import (
+    FORMAT_VERSION,
+    AppliedRow,
+    CustomerRow,
+    ProductRow,
+    RefundRow,
+    ShopRow,
+    TicketRow,
+)
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.spec.result import Result
 from retinue.nodes.text.plain_json import encodable
@@ -79,7 +89,17 @@ class Shop:
                 store_booked(session, before, account)
                 session.add(AppliedRow(key=key, answer=answer.to_json()))
                 outbox.add(session, events.of_change(key, before, account, answer))
+                if (
+                    back := sum(old.paid - new.paid for old, new in zip(before.orders, account.orders, strict=True))
+                ) > 0:
+                    session.add(RefundRow(key=key, time=time.time(), currency=events.currency_of(answer), amount=back))
             return answer
+
+    def refunds_since(self, since: float) -> list[tuple[float, str, Decimal]]:
+        """The time, currency and amount of each booked change that gave money back."""
+        columns = select(RefundRow.time, RefundRow.currency, RefundRow.amount)
+        with self.session() as session:
+            return list(session.execute(columns.where(RefundRow.time >= since)).tuples())
 
     def open_ticket(self, key: str, ticket: Ticket) -> Ticket:
         with self.session(writes=True) as session:

@@ -15,6 +15,7 @@ from retinue.graphs.support.tables import (
     EventRow,
     OrderRow,
     ProductRow,
+    RefundRow,
     Row,
     ShopRow,
     TicketRow,
@@ -31,7 +32,7 @@ def holds_data(session: Session) -> bool:
 
 def clear(session: Session, shop: ShopRow | None, demo_customer: str | None) -> None:
     if shop:
-        kept = () if shop.demo_customer else (TicketRow.__table__, AppliedRow.__table__, EventRow.__table__)
+        kept = () if shop.demo_customer else [row.__table__ for row in (TicketRow, AppliedRow, EventRow, RefundRow)]
         session.expunge(shop)
         for table in reversed(Row.metadata.sorted_tables):
             if table not in kept:

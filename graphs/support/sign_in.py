@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from retinue.graphs.support.arguments import described, read_examples
-from retinue.graphs.support.desk import CUSTOMER, Desk
+from retinue.graphs.support.desk import CUSTOMER, SIGN_IN_ON_THE_SITE, Desk, is_guest
 from retinue.graphs.support.keyless.addresses import POSTCODE
 from retinue.graphs.support.records import Customer, search_key
 from retinue.nodes.keyless.hints import looks_like, whole_message
@@ -66,6 +66,8 @@ def sign_in_tools(desk: Desk) -> list[Any]:
 
 
 def _sign_in(caller: Caller, find: Callable[[], list[Customer]]) -> Result:
+    if is_guest(caller.user_id):
+        return Result.failed(SIGN_IN_ON_THE_SITE.say(caller.language))
     with _counting:  # Guesses in one round run in parallel, and each must see the count that the last one left.
         failures = caller.notes.get(_FAILURES) or 0
         if failures >= FAILURES_PER_THREAD:

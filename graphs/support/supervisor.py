@@ -44,7 +44,7 @@ INSTRUCTIONS = (
 )
 TOPICS_READ = 400
 
-_shops: weakref.WeakKeyDictionary[ThreadGraphBuilder, OrderSystem] = weakref.WeakKeyDictionary()
+_shops: weakref.WeakKeyDictionary[ThreadGraphBuilder, tuple[OrderSystem, Terms]] = weakref.WeakKeyDictionary()
 """By builder, which every copy of a graph keeps."""
 
 
@@ -93,13 +93,17 @@ def support_desk(
     )
     if webhooks:
         webhooks.waiting_reviews = desk.waiting_reviews
-    _shops[graph.builder] = shop
+    _shops[graph.builder] = shop, desk.terms
     return graph
 
 
 def shop_of(graph: ThreadGraph) -> OrderSystem | None:
     """`None` for a graph that is no support desk."""
-    return _shops.get(graph.builder)
+    return _shops[graph.builder][0] if graph.builder in _shops else None
+
+
+def terms_of(graph: ThreadGraph) -> Terms:
+    return _shops[graph.builder][1] if graph.builder in _shops else Terms()
 
 
 def webhooks_of(graph: ThreadGraph) -> Webhooks | None:

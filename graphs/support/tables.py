@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 from sqlalchemy import JSON, BigInteger, Dialect, Double, ForeignKey, ForeignKeyConstraint, Text, TypeDecorator, inspect
 from sqlalchemy.orm import DeclarativeBase, Mapped, attribute_keyed_dict, mapped_column, relationship
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Cents(TypeDecorator[Decimal]):
@@ -87,6 +87,16 @@ class AppliedRow(Row):
     answer: Mapped[str]
 
 
+class RefundRow(Row):
+    """Money that a change gave back. An order's own payments have no date, and an import may replace them."""
+
+    __tablename__ = "booked_refunds"
+    key: Mapped[str] = mapped_column(primary_key=True)
+    time: Mapped[float] = mapped_column(Double, index=True)
+    currency: Mapped[str]
+    amount: Mapped[Decimal]
+
+
 class TicketRow(Row):
     __tablename__ = "tickets"
     id: Mapped[int] = mapped_column(primary_key=True)
@@ -100,7 +110,7 @@ class TicketRow(Row):
     summary: Mapped[str]
     needs_person: Mapped[bool]
     opened: Mapped[str]
-    closed: Mapped[str | None]
+    closed: Mapped[str | None] = mapped_column(index=True)
 
     @property
     def number(self) -> str:

@@ -87,7 +87,8 @@ def with_danger_reported(
         return done
     summary = f"Order {done.data['order_id']}: {told}"
     ticket = file_ticket(desk, caller, f"{key} danger", summary, "product", "high", person=False)
-    return done.model_copy(update={"message": f"{done.message}\n\n{ticket.message}"})
+    data = done.data | {"ticket": ticket.data["ticket"]}
+    return done.model_copy(update={"message": f"{done.message}\n\n{ticket.message}", "data": data})
 
 
 def tells_of_danger(text: str) -> bool:

@@ -89,6 +89,7 @@ class Webhooks:
         waiting = self.waiting_reviews()
         if new := [review for review in waiting if review.id not in self._announced]:
             with self._shop.session(writes=True) as session:
+                outbox.take_turns(session)
                 outbox.add(session, map(events.of_review, new))
         self._announced = {review.id for review in waiting}
 

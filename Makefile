@@ -1,17 +1,19 @@
 PYTHON ?= python3
-PORT ?= 2024
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt --editable
 LINKS := retinue/nodes retinue/graphs retinue/checkpoints
 
-.PHONY: run studio notebooks test test-slow test-package lint bench reference pins
+.PHONY: run serve studio notebooks test test-slow test-package lint bench reference pins
 
 run: .venv/.runtime
 	@$(BIN)/retinue demo
 
+serve: .venv/.web
+	@$(BIN)/retinue serve --demo --port $(or $(PORT),8000)
+
 # langgraph.json turns off the server's other calls home. This one is made before that file is read.
 studio: .venv/.studio
-	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --host 127.0.0.1 --port $(PORT) --no-browser --n-jobs-per-worker 4
+	LANGGRAPH_CLI_NO_ANALYTICS=1 $(BIN)/langgraph dev --host 127.0.0.1 --port $(or $(PORT),2024) --no-browser --n-jobs-per-worker 4
 
 notebooks: .venv/.notebooks
 	$(BIN)/jupyter lab notebooks
@@ -49,13 +51,13 @@ $(BIN)/python:
 	$(INSTALL) .
 	@touch $@
 
-.venv/.studio .venv/.notebooks: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python $(LINKS)
+.venv/.studio .venv/.notebooks .venv/.web: .venv/.%: pyproject.toml constraints.txt | $(BIN)/python $(LINKS)
 	$(INSTALL) ".[$*]"
 	@touch $@ .venv/.runtime
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(LINKS)
 	$(INSTALL) ".[dev]"
-	@touch $@ .venv/.runtime .venv/.studio
+	@touch $@ .venv/.runtime .venv/.studio .venv/.web
 
 # mypy and editors do not read setuptools' package-dir table.
 $(LINKS):

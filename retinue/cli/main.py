@@ -19,6 +19,7 @@ from retinue.cli.commands import (
     report,
     research,
     reviews,
+    serve,
     shop,
     threads,
     tickets,
@@ -40,6 +41,8 @@ app.command()(research.research)
 app.command()(report.report)
 app.command()(check.check)
 app.command("eval")(evaluate)
+app.command()(serve.serve)
+app.command()(serve.token)
 app.command()(demo.demo)
 app.command()(download.download)
 app.add_typer(reviews.group, name="reviews")

@@ -21,7 +21,7 @@ notebooks: .venv/.notebooks
 test: .venv/.dev
 	$(BIN)/pytest -q -n 3 --dist worksteal -m "not slow"
 
-test-slow: .venv/.dev
+test-slow: .venv/.dev tests/node/node_modules
 	$(BIN)/retinue download
 	$(BIN)/pytest -q -n 2 --dist worksteal -m slow
 
@@ -58,6 +58,10 @@ $(BIN)/python:
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/python $(LINKS)
 	$(INSTALL) ".[dev]"
 	@touch $@ .venv/.runtime .venv/.studio .venv/.web
+
+# Only tests use Node, and without it those are skipped.
+tests/node/node_modules: tests/node/package-lock.json
+	if command -v npm >/dev/null; then cd tests/node && npm ci --silent --no-audit --no-fund --ignore-scripts; fi
 
 # mypy and editors do not read setuptools' package-dir table.
 $(LINKS):

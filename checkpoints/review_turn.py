@@ -53,7 +53,7 @@ async def carry_out(graph: ThreadGraph, review: Review) -> Result:
     await context.flush()
 
     result = result_in(outcome) or _plain_result(outcome)
-    await _tell_user(graph, _context(graph, root, review), _words(context, call, result))
+    await _tell_user(graph, _context(graph, root, review), _words(context, call, review.arguments, result))
     return result
 
 
@@ -85,12 +85,19 @@ def _plain_result(outcome: Outcome) -> Result:
     return Result.success(outcome["content"]) if is_text else Result.success(data=loads_or_none(outcome["content"]))
 
 
-def _words(context: RunContext[Agent], call: Call, result: Result) -> str:
+def _changes(asked: dict[str, Any], given: dict[str, Any]) -> str:
+    """For a customer, who should not have to read JSON. Where staff only left something out, it is all that is left."""
+    changed = {name: value for name, value in given.items() if value != asked.get(name)} or given
+    shown = {name: value if isinstance(value, str) else dumps(value) for name, value in changed.items()}
+    return "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in shown.items()) or "{}"
+
+
+def _words(context: RunContext[Agent], call: Call, asked: dict[str, Any], result: Result) -> str:
     language = context.turn["language"]
     heading = phrases.STAFF_DECIDED.say(language, request=consent.summary_of(call))
     ending = result.message or phrases.FINISHED.say(language)
     if call["stage"] == "edited":
-        ending = f"{phrases.STAFF_EDITED.say(language, arguments=dumps(call['arguments']))}\n{ending}"
+        ending = f"{phrases.STAFF_EDITED.say(language, arguments=_changes(asked, call['arguments']))}\n{ending}"
     doubt = context.records.event(context.thread, result_key(call["key"]))
     notice = doubt.data.get("notice") if doubt and result.status == "failed" else None
     return f"{heading}\n\n{notice or ending}"

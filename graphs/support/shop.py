@@ -99,7 +99,7 @@ class Shop:
         """The time, currency and amount of each booked change that gave money back."""
         columns = select(RefundRow.time, RefundRow.currency, RefundRow.amount)
         with self.session() as session:
-            return list(session.execute(columns.where(RefundRow.time >= since)).tuples())
+            return list(session.execute(columns.where(RefundRow.time >= since)))
 
     def open_ticket(self, key: str, ticket: Ticket) -> Ticket:
         with self.session(writes=True) as session:

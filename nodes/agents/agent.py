@@ -116,6 +116,11 @@ class Agent:
             return self
         return next(filter(None, (child.at(path) for child in self.children.values())), None)
 
+    def warm_up(self) -> None:
+        """Do the slow work of a first turn ahead of it, here and below."""
+        for child in self.children.values():
+            child.warm_up()
+
     @cached_property
     def may_need_staff(self) -> bool:
         """Whether a call here or below can be left to a review."""
@@ -190,9 +195,16 @@ class ModelAgent(Agent):
     def guards_after(self) -> list[Guard]:
         return [*super().guards_after(), *map(ReplyCheckGuard, self.checks), Loops(self.loop_explanation)]
 
+    def warm_up(self) -> None:
+        if is_keyless(self.model) and (warm_up := self._bound_with(self.callees).warm_up):
+            warm_up()
+        super().warm_up()
+
     def bound_model(self, turn: Turn) -> BoundModel:
+        return self._bound_with(self.offered(turn))
+
+    def _bound_with(self, offered: Mapping[str, Tool | SubAgentSpec]) -> BoundModel:
         assert self.model and not isinstance(self.model, str)
-        offered = self.offered(turn)
         if len(offered) not in self._bound:
             self._bound[len(offered)] = self.bind(self.model, [*offered.values()], self.binding)
         return self._bound[len(offered)]

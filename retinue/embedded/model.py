@@ -1,5 +1,6 @@
 """The embedded model as a LangChain chat model."""
 
+import threading
 import uuid
 from collections.abc import Sequence
 from functools import lru_cache
@@ -35,6 +36,9 @@ from retinue.settings import DEFAULT_EMBEDDED_MODEL
 
 CHARS_READ = 2_000
 
+_preparing = threading.Lock()
+"""Turns that come at once would each load the model."""
+
 
 class EmbeddedModel(BaseChatModel):
     """Chooses a tool by its description and examples, and fills its arguments from the user's words.
@@ -56,7 +60,8 @@ class EmbeddedModel(BaseChatModel):
         return self.bind(offered=dumps(described), subagent=subagent)
 
     def prepare(self, tools: Sequence[dict[str, Any]]) -> None:
-        _reader(self.source, dumps(tools))
+        with _preparing:
+            _reader(self.source, dumps(tools))
 
     def _generate(self, messages: list[BaseMessage], *args: Any, **options: Any) -> ChatResult:
         reader = _reader(self.source, options.get("offered", "[]"))

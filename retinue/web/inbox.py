@@ -10,6 +10,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.support.records import Ticket, Urgency
 from retinue.inert import inert
 from retinue.nodes.history.staff_messages import HOLDER
+from retinue.nodes.runtime.records import Records
 from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.spec.errors import one_line
 from retinue.web.service import Service
@@ -62,7 +63,7 @@ def inbox_of(service: Service) -> Inbox:
     records = service.records
     holders = records.notes_named(HOLDER)
     tickets = service.shop.unclosed_tickets() if service.shop else []
-    items = [*map(_of_review, pending_reviews(service.graph)), *map(_of_ticket, tickets)]
+    items = [*map(_of_review, pending_reviews(service.graph)), *(_of_ticket(records, each) for each in tickets)]
     listed = {item.thread_id for item in items}
     for thread, holder in holders.items():
         said = records.events(thread, types=("user", "reply"), last=1)
@@ -89,12 +90,13 @@ def _of_review(review: Review) -> Item:
     )
 
 
-def _of_ticket(ticket: Ticket) -> Item:
+def _of_ticket(records: Records, ticket: Ticket) -> Item:
+    """A guest's ticket names no customer."""
     return Item(
         id=ticket.number,
         kind="ticket",
         thread_id=ticket.thread_id,
-        user_id=ticket.user_id,
+        user_id=ticket.user_id or records.holder(ticket.thread_id),
         summary=one_line(ticket.summary.partition("\n")[0]),
         urgency=ticket.urgency,
         since=ticket.opened.timestamp(),

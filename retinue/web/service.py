@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -17,7 +18,7 @@ from retinue.checkpoints.sqlite import IN_MEMORY
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.supervisor import shop_of, terms_of, webhooks_of
-from retinue.nodes.spec.errors import BuildError
+from retinue.nodes.spec.errors import BuildError, RetinueError
 from retinue.web.quotas import Quotas
 from retinue.web.settings import HOW_TO_MAKE_A_SECRET, SHORTEST_SECRET, WebSettings
 from retinue.web.tallies import describe
@@ -57,6 +58,8 @@ class Service:
     async def lifespan(self, app: object) -> AsyncIterator[None]:
         if webhooks := webhooks_of(self.graph):
             await asyncio.to_thread(webhooks.start)
+        # A daemon, since a download must not hold up a server that is told to stop.
+        threading.Thread(target=self._warm_up, daemon=True).start()
         upkeep = asyncio.create_task(self._keep_up())
         try:
             yield
@@ -67,6 +70,12 @@ class Service:
             await self.turns.drain()
             if webhooks:  # A server that a signal ends runs no exit handler.
                 await asyncio.to_thread(webhooks.send)
+
+    def _warm_up(self) -> None:
+        try:
+            self.graph.builder.agent.warm_up()
+        except RetinueError as error:
+            logger.error("%s", error)
 
     async def _keep_up(self) -> None:
         while True:

@@ -59,9 +59,10 @@ def test_an_approval_stored_in_any_format_so_far_is_finished(version, run, tmp_p
     assert (refunds_paid("shop.sqlite"), fault_in(messages)) == (1, None)
 
 
-def test_an_approval_stored_on_postgres_in_this_format_is_finished(postgres_url, run):
-    restore(f"format_{FORMAT_VERSION}", postgres_url)
-    assert sql(postgres_url, "SELECT version FROM retinue_format") == [(FORMAT_VERSION,)]
+@pytest.mark.parametrize("version", range(2, FORMAT_VERSION + 1))
+def test_an_approval_stored_on_postgres_in_a_later_format_is_finished(version, postgres_url, run):
+    restore(f"format_{version}", postgres_url)
+    assert sql(postgres_url, "SELECT version FROM retinue_format") == [(version,)]
     with open_checkpointer(postgres_url) as store:
         assert "89.90" in reply(run(refund_desk(store, postgres_url), decides("approve"), CONFIG))
     assert refunds_paid(postgres_url) == 1
@@ -78,10 +79,17 @@ def test_a_review_stored_in_format_2_is_decided(database_url):
         assert reply(graph.get_state(on("review")).values).endswith("Paid.")
 
 
-def test_format_1_gains_the_reviews_and_no_other_row_changes(old_url):
-    before = rows(old_url)
-    open_checkpointer(old_url).close()
-    assert rows(old_url) == before | {"retinue_format": ["(2,)"], "retinue_reviews": []}
+def migrated(before):
+    gained = ("reviews", "counters", "conversations", "terms", "tallies")
+    return {f"retinue_{name}": [] for name in gained} | before | {"retinue_format": [f"({FORMAT_VERSION},)"]}
+
+
+@pytest.mark.parametrize("folder", ["release_653b23e", "format_2"])
+def test_an_older_format_gains_empty_tables_and_no_row_changes(folder, database_url):
+    restore(folder, database_url)
+    before = rows(database_url)
+    open_checkpointer(database_url).close()
+    assert rows(database_url) == migrated(before)
 
 
 def test_a_migration_that_fails_leaves_format_1_and_the_next_open_finishes_it(old_url):
@@ -91,7 +99,7 @@ def test_a_migration_that_fails_leaves_format_1_and_the_next_open_finishes_it(ol
     assert sql(old_url, "SELECT version FROM retinue_format") == [(1,)]
     sql(old_url, "DROP VIEW retinue_reviews")
     open_checkpointer(old_url).close()
-    assert sql(old_url, "SELECT version FROM retinue_format") == [(2,)]
+    assert sql(old_url, "SELECT version FROM retinue_format") == [(FORMAT_VERSION,)]
 
 
 def open_with_the_others(url, barrier, thread):
@@ -104,12 +112,12 @@ def open_with_the_others(url, barrier, thread):
 def test_several_processes_open_a_store_of_format_1_at_once(old_url):
     before, barrier = rows(old_url), forks().Barrier(5)
     assert exit_codes(*[start(open_with_the_others, old_url, barrier, f"new {each}") for each in range(5)]) == [0] * 5
-    assert rows(old_url) == before | {"retinue_format": ["(2,)"], "retinue_reviews": []}
+    assert rows(old_url) == migrated(before)
 
 
-def test_a_new_shop_has_format_2(database_url):
+def test_a_new_shop_has_format_3(database_url):
     Shop(database_url).export()
-    assert sql(database_url, f"SELECT format_version FROM {ShopRow.__tablename__}") == [(2,)]
+    assert sql(database_url, f"SELECT format_version FROM {ShopRow.__tablename__}") == [(3,)]
 
 
 def test_stored_state_is_messages_and_json(store):

@@ -8,6 +8,7 @@ from typing import Any
 from ag_ui import core as agui
 from ag_ui.encoder import EventEncoder
 from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
 
 from retinue.nodes.spec.errors import InputError
 from retinue.nodes.text.plain_json import encodable, leaves
@@ -28,7 +29,7 @@ _RESPONSE_SCHEMA = {
 }
 
 
-@router.post("/agui", response_class=TurnResponse)
+@router.post("/agui", response_class=StreamingResponse, responses={200: {"content": {"text/event-stream": {}}}})
 async def run_agent(service: Served, who: Anyone, run: agui.RunAgentInput) -> Any:
     """The history is the server's own. Of what the client sends, only its last message and `resume` are read."""
     request = await asyncio.to_thread(_request, service, who.user_id, run)

@@ -91,13 +91,14 @@ def read_case(service: Served, who: StaffMember, thread: str, language: Literal[
     _check_exists(service, thread)
     user_id, graph = service.records.holder(thread), service.graph
     asked = (event.data["review"] for event in service.records.events(thread, types=("review",)))
-    reviews = [each for each in map(service.records.reviews.get, dict.fromkeys(asked)) if each and each.is_waiting]
+    reviews = [each for each in map(service.records.reviews.get, dict.fromkeys(asked)) if each]
     tickets = service.shop.open_tickets(None, thread) if service.shop else []
     order_ids = [*(each.arguments.get("order_id") for each in reviews), *(each.order_id for each in tickets)]
     customer = None
     if service.orders and user_id:
         customer = customer_view(service.orders, service.terms, user_id, language, [str(x) for x in order_ids if x])
-    return Case(reviews=[review_view(graph, each) for each in reviews], tickets=tickets, customer=customer)
+    waiting = [review_view(graph, each) for each in reviews if each.is_waiting]
+    return Case(reviews=waiting, tickets=tickets, customer=customer)
 
 
 @router.get("/conversations/{thread:path}/trace")

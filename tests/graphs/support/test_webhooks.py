@@ -1,53 +1,27 @@
 """Events reach a real server on loopback, signed, and none is lost. The model is scripted."""
 
 import json
-import queue
 import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from sqlalchemy import event
-from standardwebhooks import Webhook
 
 from retinue import Result, Staff, decide, pending_reviews
 from retinue.graphs.support.shop import ScratchShop
 from retinue.graphs.support.supervisor import webhooks_of
 from retinue.graphs.support.tables import EventRow
 from tests.kit.desk import Desk, desk_folder
-from tests.kit.teams import PATIENCE
 from tests.kit.turns import decides, on
+from tests.kit.webhooks import SECRET, receiving
 
-SECRET = "whsec_c2VjcmV0IG9mIHRoZSB0ZXN0cw=="
 KETTLE = {"order_id": "9526", "reason": "漏水"}
-
-
-class Receiver(ThreadingHTTPServer):
-    status = 200
-
-    def next(self):
-        event_id, body = self.received.get(timeout=PATIENCE)
-        return event_id, body["type"], body["data"]
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_POST(self):
-        body, status = self.rfile.read(int(self.headers["Content-Length"])), self.server.status
-        self.server.received.put((self.headers["webhook-id"], Webhook(SECRET).verify(body, dict(self.headers))))
-        self.send_response(status)
-        self.end_headers()
-
-    def log_message(self, *args):
-        pass
 
 
 @pytest.fixture
 def receiver(monkeypatch):
     monkeypatch.setenv("RETINUE_WEBHOOK_SECRET", SECRET)
-    with Receiver(("127.0.0.1", 0), Handler) as server:
-        server.received = queue.Queue()
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    with receiving() as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture

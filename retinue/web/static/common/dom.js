@@ -1,6 +1,6 @@
 // Every element is built here, from text nodes. Nothing is ever parsed as markup.
 
-export function h(tag, attributes = {}, ...children) {
+export function h(tag = "div", attributes = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const element = document.createElement(name || "div");
   element.classList.add(...classes);

@@ -14,6 +14,7 @@ from retinue.graphs.support.arguments import OrderId, Problem, Query, read_examp
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Category, Order, Ticket
 from retinue.graphs.support.refund_status import refund_states
+from retinue.graphs.support.shortcuts import refund_status_at_once
 from retinue.graphs.support.wording import CATEGORIES, Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
@@ -200,4 +201,5 @@ def aftersales_agent(desk: Desk) -> SubAgent:
         tools=[assess_problem, suggest_next_step, list_history, refund_status, read_records],
         examples=read_examples("refund_status", "assess_problem", "list_history", "suggest_next_step"),
         memory=True,
+        shortcut=refund_status_at_once,
     )

@@ -11,6 +11,7 @@ from typing import Annotated
 from retinue.graphs.subagent import SubAgent
 from retinue.graphs.support.arguments import described, read_examples
 from retinue.graphs.support.help_pages import HelpPages, Section
+from retinue.graphs.support.shortcuts import quote_at_once
 from retinue.graphs.support.wording import TO_A_PERSON
 from retinue.nodes.keyless.hints import whole_message
 from retinue.nodes.spec.caller import Caller
@@ -78,6 +79,7 @@ def help_agent(pages: Callable[[], HelpPages], topics: Sequence[str] = (), *, ke
         instructions=instructions,
         tools=[help_tool(pages) if keyless else search_or_open],
         examples=[*read_examples("search_help"), *topics],
+        shortcut=None if keyless else lambda request: quote_at_once(pages().sections(), request),
     )
 
 

@@ -1,6 +1,6 @@
 """Says where a parcel is and when it is due.
 
-A plain function would need the order's number, and a customer who is waiting rarely has it at hand. It knows only
+A plain function could not take apart a question on several orders, or read one in any language. It knows only
 what the carrier has scanned, so it cannot explain a delay or speed a parcel up.
 """
 
@@ -11,6 +11,7 @@ from retinue.graphs.support.arguments import OrderId, OrderRequest, Query, read_
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.lookups import answer_on_order
 from retinue.graphs.support.records import NOT_SHIPPED, ON_ITS_WAY, Order
+from retinue.graphs.support.shortcuts import track_at_once
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.result import Result
@@ -44,4 +45,5 @@ def logistics_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
         input=OrderRequest,
         model=model,
         examples=read_examples("track_order"),
+        shortcut=track_at_once,
     )

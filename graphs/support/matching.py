@@ -32,9 +32,12 @@ def best(candidates: Iterable[T], score: Callable[[T], float]) -> list[T]:
 
 def order_number_in(account: Account, text: str) -> str | None:
     """One of the customer's order numbers, or a number that the text calls an order's. Not a house or a postcode."""
-    if named := _NAMED_NUMBER.search(text):
-        return named[1]
-    return next((number for number in _ORDER_NUMBER.findall(text) if account.order(number)), None)
+    own = (number for number in _ORDER_NUMBER.findall(text) if account.order(number))
+    return number_called_an_order(text) or next(own, None)
+
+
+def number_called_an_order(text: str) -> str | None:
+    return named[1] if (named := _NAMED_NUMBER.search(text)) else None
 
 
 def orders_numbered(account: Account, text: str) -> list[Order]:

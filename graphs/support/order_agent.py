@@ -16,6 +16,7 @@ from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.lookups import answer_on_order
 from retinue.graphs.support.money import charged
 from retinue.graphs.support.records import Order, Product
+from retinue.graphs.support.shortcuts import look_up_at_once
 from retinue.graphs.support.wording import Wording
 from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.decorators import examples
@@ -116,4 +117,5 @@ def order_agent(desk: Desk, model: BaseChatModel | None) -> SubAgent:
         model=model,
         examples=read_examples("lookup_order", "lookup_profile", "lookup_product"),
         cache_seconds=CACHE_SECONDS,
+        shortcut=look_up_at_once,
     )

@@ -22,6 +22,7 @@ from retinue.nodes.spec.errors import InputError, NotWaitingError
 from retinue.nodes.spec.result import Result
 from retinue.nodes.spec.tool import Tool
 from retinue.nodes.spec.validation import InvalidArgumentsError, describe_errors
+from retinue.nodes.telemetry.runs import run_span
 from retinue.nodes.text.plain_json import dumps
 
 _NEVER = sys.float_info.max
@@ -53,7 +54,8 @@ def decide(graph: Any, review_id: str, decision: Mapping[str, Any] | str, *, by:
         stored = review.decision or given
         review = replace(review, decision=stored, expires=_NEVER)
         records.reviews.update(review)
-        result = run_sync(carry_out(graph, review))
+        with run_span(graph.builder.agent, review.thread_id):
+            result = run_sync(carry_out(graph, review))
         records.reviews.update(replace(review, is_open=False))
     finally:
         release()

@@ -29,6 +29,7 @@ from retinue.nodes.runtime.compat import CHECKPOINTER_KEY, as_subclass, effectiv
 from retinue.nodes.runtime.records import MemoryRecords, Records, records_of
 from retinue.nodes.runtime.runners import AsyncRunner, Runner, SyncRunner, run_sync
 from retinue.nodes.spec.errors import InputError
+from retinue.nodes.telemetry.runs import traced
 
 # A stream commits before each chunk. LangGraph's `invoke` calls `stream` too, and passes this option on to skip that.
 _IS_STREAMED = "retinue_is_streamed"
@@ -75,6 +76,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
         return await super().ainvoke(input, config, **options, **_NOT_STREAMED)
 
+    @traced
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
         is_streamed, runner = options.pop(_IS_STREAMED, True), SyncRunner()
         run = run_sync(self._begin(runner, input, config, options))
@@ -92,6 +94,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
         finally:
             run.end()
 
+    @traced
     async def astream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> AsyncIterator[Any]:
         is_streamed, runner = options.pop(_IS_STREAMED, True), AsyncRunner()
         run = await self._begin(runner, input, config, options)

@@ -23,6 +23,7 @@ from retinue.nodes.runtime.stream_events import progress_of, writer_of
 from retinue.nodes.runtime.write_buffer import write_buffer_of
 from retinue.nodes.spec.caller import Caller, Notes
 from retinue.nodes.state import Turn
+from retinue.nodes.telemetry.steps import spans_for
 from retinue.nodes.text.language import Language
 from retinue.nodes.text.plain_json import digest, encodable
 
@@ -57,6 +58,7 @@ class RunContext(Generic[AgentKind]):
         """Notes to set at the next `flush`. `None` removes one."""
         self.listener = listener_of(config, agent)
         """Set where the `custom` stream is read, and this agent's answer would be the reply."""
+        self.spans = spans_for(agent, self.thread, state)
         self._events: list[Event] = []
         self._arguments = state.get("arguments", {})
         self._buffer = write_buffer_of(configured.get(CHECKPOINTER_KEY), self.thread)
@@ -88,6 +90,7 @@ class RunContext(Generic[AgentKind]):
         key = key or digest(self.step_id, kind, message, fields["call"])
         event = Event(kind, message=encodable(message), key=key, **fields)
         self._events.append(event)
+        self.spans.follow(event)
         if kind == "reply":
             self.show(event.message)
         if progress := progress_of(event):

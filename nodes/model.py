@@ -133,14 +133,15 @@ async def _send(
             raise _limit(context, "budget", over.why, over.note)
         if (seconds_left := context.agent.seconds_left(progress)) <= 0:
             raise DeadlineError
-        started = time.perf_counter()
-        if may_stream and context.listener:
-            raw = await streamed_answer(context, context.listener, model, sent, history, seconds_left)
-        else:
-            raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
-        call = ModelCall(model.source_of(raw), sent, model.tools, raw, time.perf_counter() - started)
-        reply = clean_reply(raw, history)
-        record_model_call(context, progress, call, reply.message)
+        with context.spans.chat():
+            started = time.perf_counter()
+            if may_stream and context.listener:
+                raw = await streamed_answer(context, context.listener, model, sent, history, seconds_left)
+            else:
+                raw = await context.with_deadline(seconds_left, model.invocation(sent, context.config))
+            call = ModelCall(model.source_of(raw), sent, model.tools, raw, time.perf_counter() - started)
+            reply = clean_reply(raw, history)
+            record_model_call(context, progress, call, reply.message)
         await context.flush()  # While it holds the slot, so that the next call in line sees these tokens.
     return reply._replace(raw=raw)
 

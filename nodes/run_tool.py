@@ -29,6 +29,11 @@ async def run_tool(context: RunContext[Agent], job: Job) -> dict[str, Any]:
 
 async def run_call(context: RunContext[Agent], call: Call, seconds_left: float) -> Call:
     """The call as `done`, or as `awaiting` a new approval because it is no longer what was approved."""
+    with context.spans.call(call):
+        return await _run(context, call, seconds_left)
+
+
+async def _run(context: RunContext[Agent], call: Call, seconds_left: float) -> Call:
     tool = context.agent.offered(context.turn).get(call["name"])
     if not isinstance(tool, Tool):  # The application changed while the turn was waiting.
         return refuse_call(context, call, fault(phrases.RETIRED.say(context.turn["language"], name=call["name"])))

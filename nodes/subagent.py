@@ -37,6 +37,11 @@ async def delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any,
 
     After an approval inside the sub-agent, this node runs again, and LangGraph resumes the subgraph where it paused.
     """
+    with context.spans.call(job["call"]):
+        return await _delegate(context, job, subgraph)
+
+
+async def _delegate(context: RunContext[Agent], job: Job, subgraph: Runnable[Any, Any]) -> Update:
     call = job["call"]
     child = context.agent.children[call["name"]]
     if isinstance(child.spec, Retired):

@@ -9,6 +9,8 @@ from tests.kit.desk import Terminal
 from tests.kit.endpoint import LoopbackEndpoint
 from tests.kit.postgres import Cluster, binaries
 
+for name in [name for name in os.environ if name.startswith("OTEL_")]:
+    del os.environ[name]
 os.environ |= {
     "LANGGRAPH_STRICT_MSGPACK": "true",
     "LANGSMITH_TRACING": "false",

@@ -40,7 +40,7 @@ class Host(Protocol):
     evidence: list[str]
     guards_spoke: bool
 
-    def record(self, kind: EventType, message: str, **fields: Any) -> None: ...
+    def record(self, kind: EventType, message: str, **fields: Any) -> object: ...
 
     def record_error(self, error: BaseException, **fields: Any) -> None: ...
 
@@ -117,7 +117,7 @@ class GuardRunner:
             else:
                 repairs = self.can_repair and claim_repair(guard.name)
                 note = _stop(ruling, replace(doubt, decision="retry"), "before_call", repairs)
-                records.append(partial(self.host.record, "guard", note, data={"guard": guard.name}))
+                records.append(self._record(guard, "before_call", ruling, note))
         return self._settle(ruling, records, call=key)
 
     async def after_call(self, call: CallRequest, key: str, text: str, result: Result | None, by: Author) -> Ruling:
@@ -167,9 +167,9 @@ class GuardRunner:
         call: CallRequest | None = None,
         claim_repair: Callable[[str], bool] = lambda guard: False,
         guards: Sequence[Guard] | None = None,
-    ) -> tuple[Ruling, list[Callable[..., None]]]:
+    ) -> tuple[Ruling, list[Callable[..., object]]]:
         """Each guard gets the text as the one before left it. The first to stop it has the last word."""
-        records: list[Callable[..., None]] = []
+        records: list[Callable[..., object]] = []
         for guard in self.guards[hook] if guards is None else guards:
             given = [*([call] if call else []), *([ruling.text] if hook in _REPLACEMENTS else [])]
             response = await self._ask(guard, hook, [*given, replace(context, result=ruling.result)])
@@ -192,10 +192,14 @@ class GuardRunner:
             else:
                 note = _apply(ruling, response, hook)
             if note:
-                records.append(partial(self.host.record, "guard", note, data={"guard": guard.name}))
+                records.append(self._record(guard, hook, ruling, note))
             if ruling.decision != "allow":
                 break
         return ruling, records
+
+    def _record(self, guard: Guard, hook: Hook, ruling: Ruling, note: str) -> Callable[..., object]:
+        decision = "change" if ruling.decision == "allow" else ruling.decision
+        return partial(self.host.record, "guard", note, data={"guard": guard.name, "hook": hook, "decision": decision})
 
     async def _ask(self, guard: Guard, hook: Hook, given: list[Any]) -> str | Result | Verdict | BaseException | None:
         method = getattr(guard, hook)
@@ -230,7 +234,7 @@ class GuardRunner:
             self.host.evidence, self.host.guards_spoke = merge_evidence(self.host.evidence, ruling.evidence), True
         return ruling
 
-    def _settle(self, ruling: Ruling, records: list[Callable[..., None]], **fields: Any) -> Ruling:
+    def _settle(self, ruling: Ruling, records: list[Callable[..., object]], **fields: Any) -> Ruling:
         for record in records:
             record(**fields)
         return ruling

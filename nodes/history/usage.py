@@ -36,7 +36,7 @@ def record_model_call(
     progress["seconds"] += call.seconds
     progress["tokens"] += (tokens := bill["input"] + bill["output"])
     choice = ", ".join(each["name"] for each in (cleaned or call.raw).tool_calls)
-    return context.record(
+    event = context.record(
         "model",
         f"calls {choice}" if choice else "answers",
         key=uuid.uuid4().hex,  # Asked again after a crash, a model is billed again.
@@ -44,6 +44,8 @@ def record_model_call(
         tokens=tokens,
         data=bill,
     )
+    context.spans.answered(call.source, call.request, call.raw, event)
+    return event
 
 
 def _bill(call: ModelCall) -> dict[str, Any]:

@@ -81,7 +81,8 @@ class Monitor(BaseCallbackHandler):
         if isinstance(generation, ChatGeneration) and isinstance(reply := generation.message, AIMessage):
             seconds, (source, request) = self._end(run_id)
             call = ModelCall(source, request, [], reply, seconds)
-            self._calls.append(record_model_call(self._context, self._progress, call))
+            with self._context.spans.chat(seconds):
+                self._calls.append(record_model_call(self._context, self._progress, call))
             self._progress["rounds"] += bool(reply.tool_calls)
             if not self.halted and self._progress["rounds"] > self._context.agent.limits.max_tool_rounds:
                 self.halted = ("loop", phrases.LOOPED, "")
@@ -115,7 +116,9 @@ class Monitor(BaseCallbackHandler):
         if not has_failed:
             self._progress["found"] = merge_evidence(self._progress["found"], [figures_only(outcome["content"])])
         data = {"tool": name, "status": "failed" if has_failed else "success", "kind": outcome["kind"]}
-        self._context.record("result", outcome["content"], key=result_key(key), call=key, seconds=seconds, data=data)
+        fields: dict[str, Any] = {"key": result_key(key), "call": key, "seconds": seconds, "data": data}
+        with self._context.spans.call({"name": name, "key": key}, seconds):
+            self._context.record("result", outcome["content"], **fields)
 
     def _begin(self, run_id: UUID, what: Any) -> None:
         self.on_chain_start()

@@ -16,6 +16,8 @@ from retinue.nodes.spec.signature import Signature
 
 NO_TOOL = "(none)"
 """Among its tools, the name under which it gets the requests that should go to none."""
+EMBEDDED = Source(model="embedded", client="", url="", price={"input": 0, "output": 0})
+"""It runs in this process, and nobody sends a bill."""
 
 
 @runtime_checkable
@@ -72,8 +74,7 @@ class KeylessBinding(BoundModel):
         return model.bind_tools(self.tools, subagent=self._subagent)
 
     def source_of(self, reply: AIMessage) -> Source:
-        """It runs in this process, and nobody sends a bill."""
-        return Source(model="embedded", client="", url="", price={"input": 0, "output": 0})
+        return EMBEDDED
 
     def to_send(self, messages: list[AnyMessage]) -> list[AnyMessage]:
         return messages

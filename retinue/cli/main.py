@@ -28,6 +28,7 @@ from retinue.cli.commands import (
 from retinue.cli.commands.eval import evaluate
 from retinue.cli.output import print_stderr
 from retinue.nodes.spec.errors import RetinueError, one_line
+from retinue.telemetry import export_spans
 
 app = typer.Typer(help="A supervisor that calls sub-agents as tools.", add_completion=False, rich_markup_mode=None)
 
@@ -53,12 +54,13 @@ app.add_typer(desk.group, name="desk")
 
 
 @app.callback()
-def configure_logging(
+def configure_telemetry(
     debug: Annotated[bool, typer.Option("--debug", help="Log every call, and tracebacks.")] = False,
 ) -> None:
     if debug:
         logging.basicConfig()
         logging.getLogger("retinue").setLevel(logging.INFO)
+    export_spans()
 
 
 def main() -> None:

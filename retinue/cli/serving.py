@@ -1,5 +1,6 @@
 """Start uvicorn. Each worker builds its own application, from a description that it finds in the environment."""
 
+import asyncio
 import ipaddress
 import json
 import logging
@@ -8,8 +9,8 @@ import shutil
 import signal
 import socket
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, nullcontext
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -26,6 +27,7 @@ from retinue.graphs.support.help_pages import DEMO_HELP
 from retinue.graphs.support.shop import ScratchShop
 from retinue.nodes.spec.errors import InputError
 from retinue.settings import read_settings
+from retinue.telemetry import export_spans, flush_spans
 from retinue.web import create_app, tokens
 from retinue.web.service import Service
 from retinue.web.settings import HOW_TO_MAKE_A_SECRET, SHORTEST_SECRET, read_web_settings
@@ -70,13 +72,24 @@ def run_server(app: str | None, options: dict[str, Any], host: str, port: int, w
 def worker_app() -> FastAPI:
     """The demo has a secret of its own, since its links are printed and must open no real shop."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    export_spans()
     plan = json.loads(os.environ[_PLAN])
     if demo := plan["demo"]:
         store = open_checkpointer(Path(demo, "threads.db"))
         graph = load_graph(plan["app"], store, shop=ScratchShop(Path(demo, "shop.db")), desk=Path(demo, "desk"))
     else:
         graph = load_graph(plan["app"], open_checkpointer(read_settings().threads), **plan["options"])
-    return create_app(graph, secret=tokens.kept_secret(Path(demo)) if demo else tokens.secret_in_use())
+    app = create_app(graph, secret=tokens.kept_secret(Path(demo)) if demo else tokens.secret_in_use())
+    app.router.lifespan_context = _then_flush_spans
+    return app
+
+
+@asynccontextmanager
+async def _then_flush_spans(app: FastAPI) -> AsyncIterator[None]:
+    """A worker ends by a signal, so it runs no exit handler."""
+    async with app.state.service.lifespan(app):
+        yield
+    await asyncio.to_thread(flush_spans)
 
 
 @contextmanager

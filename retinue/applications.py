@@ -12,6 +12,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.models import model_for
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.extras import needing
+from retinue.nodes.spec.limits import Limits, check_limits
 from retinue.settings import read_settings
 
 APPLICATIONS = ("support", "research", "report", "weather")
@@ -51,11 +52,15 @@ def load(
             small_model = model_for(settings, small=True)
     if checkpointer is None:
         checkpointer = open_checkpointer(settings.threads)
+    limits = options.get("limits") or settings.limits
+    check_limits(limits)
+    if settings.retinue_max_cost:  # Limits that say nothing of money must not lift the operator's.
+        limits = limits.under(Limits(max_cost=settings.retinue_max_cost))
     common = {
         "model": model,
         "small_model": small_model,
         "checkpointer": checkpointer or None,
-        "limits": options.get("limits") or settings.limits,
+        "limits": limits,
         "policy": options.get("policy"),
         "guards": options.get("guards") or (),
         # The desk names itself after its shop.

@@ -12,7 +12,7 @@ from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.limits import Limits
 from retinue.nodes.text import phrases
 
-_STATE_IT = "State it with with_price(model, input=…, output=…), or in RETINUE_PRICE."
+STATE_IT = "State it with with_price(model, input=…, output=…), or in RETINUE_PRICE."
 
 
 class OverBudget(NamedTuple):
@@ -42,7 +42,7 @@ def over_budget(limits: Limits, tokens: int, calls: Sequence[Event]) -> OverBudg
         return None
     if (spent := total_cost(calls)) is None:
         name = next(call.data.get("model", "a model") for call in calls if "cost" not in call.data)
-        return OverBudget(phrases.OVER_COST, f"max_cost cannot be kept: the price of {name} is unknown. {_STATE_IT}")
+        return OverBudget(phrases.OVER_COST, f"max_cost cannot be kept: the price of {name} is unknown. {STATE_IT}")
     if spent >= limits.max_cost:
         return OverBudget(
             phrases.OVER_COST, f"The turn has cost {dollars(spent)}, and may cost {dollars(limits.max_cost)}."
@@ -54,5 +54,5 @@ def check_priced(owner: str, sources: Iterable[Source]) -> None:
     for source in sources:
         if not has_price(source):
             raise BuildError(
-                f"max_cost cannot be kept: the price of {owner}'s model {source['model']} is unknown. {_STATE_IT}"
+                f"max_cost cannot be kept: the price of {owner}'s model {source['model']} is unknown. {STATE_IT}"
             )

@@ -68,7 +68,7 @@ def _lines(turns: Sequence[Turn]) -> Iterator[Line]:
         parts = [counted(usage.model_calls, "model call"), duration(seconds), price(usage), *usage.models]
         calls = inert_line(", ".join(filter(None, parts)))
         yield Line(f"  {inert_line(agent):{width}}", f" {usage.total_tokens:9,} tokens", f"  [{calls}]")
-    yield Line(inert_line(totals.verdicts))
+    yield from (Line(inert_line(note)) for note in (totals.missing_prices, totals.verdicts) if note)
 
 
 def _branches(steps: Sequence[Step], above: str) -> Iterator[Line]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from retinue.checkpoints.transcripts import Usage
-from retinue.nodes.cost.budget import dollars
+from retinue.nodes.cost.budget import STATE_IT, dollars
 from retinue.nodes.runtime.records import Event
 from retinue.trace.tree import Turn, counted, shares
 
@@ -29,6 +29,8 @@ class Totals:
         for event in events:
             if event.type == "model":
                 model_calls[event.agent].append(event)
+        self.has_prices = any(event.data.get("cost") for event in events if event.type == "model")
+        self._unpriced = Usage.of(event for event in events if "cost" not in event.data).models
         costs = [AgentCost(name, Usage.of(own), sum(each.seconds for each in own)) for name, own in model_calls.items()]
         self.by_agent = sorted(costs, key=lambda cost: -cost.usage.total_tokens)
 
@@ -41,6 +43,11 @@ class Totals:
         parts += [counted(self._kinds["cache"], "cache hit")] if self._kinds["cache"] else []
         parts += [counted(self._kinds["error"], "error")] if self._kinds["error"] else []
         return ", ".join([*parts, cost])
+
+    @property
+    def missing_prices(self) -> str:
+        """Empty where none is, and for calls that were stored with no model's name."""
+        return f"No price was known for {', '.join(self._unpriced)}. {STATE_IT}" if self._unpriced else ""
 
     @property
     def verdicts(self) -> str:

@@ -212,6 +212,18 @@ def test_the_settings_state_a_price_for_each_model_and_a_limit(endpoint, monkeyp
         default_model()
 
 
+@pytest.mark.parametrize(
+    ("limits", "calls"),
+    [(None, 1), (Limits(max_tool_rounds=3), 1), (Limits(max_cost=1e9), 2), (Limits(max_cost=None), 2)],
+)
+def test_the_limit_from_the_settings_holds_until_a_program_names_another(monkeypatch, limits, calls):
+    monkeypatch.setenv("RETINUE_MAX_COST", "0.5")
+    model = with_price(ScriptedModel(call("unknown"), "Hello."), input=1e6, output=1e6)
+    graph = load("weather", model=model, limits=limits)
+    graph.invoke(says("Hi."), on())
+    assert usage(graph, "t").model_calls == calls
+
+
 def test_the_models_of_another_frameworks_graph_are_priced(endpoint, run):
     endpoint.script = [answer_of("gpt-4o"), answer_of("qwen")]
     models = {"listed": endpoint.model(), "stated": with_price(endpoint.model(), input=1, output=0)}
@@ -261,6 +273,17 @@ def test_a_trace_gives_the_model_the_kinds_of_token_and_the_dollars(endpoint):
     assert "11,000 tokens (8,000 cached, 600 reasoning), $0.025, gpt-4o]" in pretty(shown)
     for part in ("<td>gpt-4o</td>", "<td>8,000</td>", "<td>600</td>", "<td>$0.025</td>"):
         assert part in shown._repr_html_()
+
+
+def test_a_trace_names_the_models_that_have_no_price_and_still_prices_the_others(endpoint):
+    endpoint.script = [answer_of("gpt-4o"), answer_of("qwen")]
+    graph = team([], model=endpoint.model())
+    graph.invoke(says("Hi."), on())
+    assert "No price" not in pretty(transcript(graph, "t"))
+    graph.invoke(says("Hi."), on())
+    for shown in (pretty(transcript(graph, "t")), transcript(graph, "t")._repr_html_()):
+        assert "cost unknown" in shown and "No price was known for qwen. State it" in shown
+    assert 'rt-price">$0.025<' in shown
 
 
 def test_the_price_list_is_not_loaded_for_a_model_that_it_cannot_know():

@@ -25,6 +25,11 @@ FROM retinue_events LEFT JOIN retinue_conversations USING (thread_id)
 WHERE seq > (SELECT COALESCE(MAX(last_seq), 0) FROM retinue_conversations) - {LOOK_BACK}
 AND seq > COALESCE(last_seq, 0) ORDER BY seq LIMIT {EVENTS_AT_ONCE}
 """
+_LAST_WORDS = """
+SELECT thread_id, seq FROM retinue_events AS said WHERE seq < ? AND type = 'user' AND (
+    SELECT seq FROM retinue_events WHERE thread_id = said.thread_id AND seq > said.seq AND type = 'user' LIMIT 1
+) IS NULL ORDER BY seq DESC
+"""
 _NUMBER_OF_THREAD = "(SELECT number FROM retinue_conversations WHERE thread_id = ?)"
 
 
@@ -77,9 +82,8 @@ class ConversationIndex:
         return len(rows) < EVENTS_AT_ONCE
 
     def latest(self, before: int, limit: int) -> list[Listed]:
-        """The most recently active first."""
-        query = "SELECT thread_id, last_seq FROM retinue_conversations WHERE last_seq < ? ORDER BY last_seq DESC"
-        return [Listed(*row) for row in self._database.statement(f"{query} LIMIT {limit:d}", (before,))]
+        """By the user's last message. It reads the newest events themselves, and so needs no `catch_up`."""
+        return [Listed(*row) for row in self._database.statement(f"{_LAST_WORDS} LIMIT {limit:d}", (before,))]
 
     def having(self, terms: Collection[str], before: int, limit: int) -> list[Listed]:
         """Those with all the terms, the most recently started first."""

@@ -13,10 +13,11 @@ import griffe
 import retinue
 import retinue.evaluation
 import retinue.testing
+import retinue.web
 
 PAGE = Path(__file__).with_name("api.md")
 OPENING = "# API reference\n\nMade from the docstrings by `make reference`. For a guide, see [Building](building.md)."
-MODULES = (retinue, retinue.testing, retinue.evaluation)
+MODULES = (retinue, retinue.testing, retinue.evaluation, retinue.web)
 LINE = 110
 
 

@@ -32,7 +32,7 @@ class Page(BaseModel):
 
 
 def find_conversations(service: Service, query: str, before: int) -> Page:
-    is_indexing = not service.update_index()
+    is_indexing = bool(query) and not service.update_index()
     found = _matching(service, query, before) if query else service.index.latest(before, PAGE + 1)
     return Page(
         items=[summary for each in found[:PAGE] if (summary := _summary(service, each.thread))],

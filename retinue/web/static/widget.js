@@ -67,15 +67,17 @@
     if (frame) remembered(open ? "open" : "closed");
   }
 
-  /** So that the chat follows the customer from page to page. */
-  function remembered(state) {
+  /** Read a value, after writing it if one is given. So the chat follows the customer from page to page. */
+  function stored(storage, name, value) {
     try {
-      if (state) sessionStorage.setItem("retinue widget", state);
-      return sessionStorage.getItem("retinue widget");
+      if (value !== undefined) window[storage].setItem(`retinue ${name} ${address.host}`, value ?? "");
+      return window[storage].getItem(`retinue ${name} ${address.host}`);
     } catch {
       return null;
     }
   }
+  const remembered = (state) => stored("sessionStorage", "widget", state);
+  const guestToken = (given) => stored("localStorage", "guest", given);
 
   async function currentToken(isExpired) {
     if (!options.tokenUrl || (token && !isExpired)) return token;
@@ -85,7 +87,8 @@
 
   addEventListener("message", async ({ source, origin, data }) => {
     if (source !== frame?.contentWindow || origin !== address.origin) return;
-    if (data.retinue === "needs token") tell("token", { token: await currentToken(data.isExpired) });
+    if (data.retinue === "needs token") tell("token", { token: await currentToken(data.isExpired), guest: guestToken() });
+    if (data.retinue === "guest") guestToken(data.token);
     if (data.retinue === "close") show(false, true);
     if (data.retinue === "news" && !isOpen) {
       button.classList.add("news");

@@ -29,12 +29,12 @@ MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script> [x](javascript:a
 def visit():
     """Each page is another person's. A script's error, a breach of the policy or a call to another host fails."""
     faults = []
-    expect.set_options(timeout=PATIENCE_SECONDS * 500)
+    expect.set_options(timeout=90_000)
     with chromium() as browser:
 
         def visit(url, viewport=DESKTOP, locale="en-US", **options):
             page = browser.new_page(viewport=viewport, locale=locale, **options)
-            page.set_default_timeout(PATIENCE_SECONDS * 500)
+            page.set_default_timeout(90_000)
             page.on("pageerror", lambda error: faults.append(error.stack))
             page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
             page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -4,7 +4,7 @@ import { forGood, tokenFromLink } from "../common/storage.js";
 
 export const isFramed = new URLSearchParams(location.search).has("framed") && parent !== window;
 
-/** Nothing that is told to the site is private, and only allowed origins can frame this page. */
+/** Only allowed origins can frame this page. */
 export function tellSite(kind, values = {}) {
   if (isFramed) parent.postMessage({ retinue: kind, ...values }, "*");
 }
@@ -18,28 +18,34 @@ export function onSiteMessage(kind, hear, options) {
   addEventListener("message", listener);
 }
 
-function tokenFromSite(isExpired) {
+function tokensFromSite(isExpired) {
   return new Promise((resolve) => {
-    onSiteMessage("token", ({ token }) => resolve(token || null), { once: true });
+    onSiteMessage("token", resolve, { once: true });
     tellSite("needs token", { isExpired });
   });
 }
 
+/** Many browsers give a frame on another site no storage, so there the site keeps it. */
+function keepGuest(token) {
+  if (isFramed) tellSite("guest", { token });
+  else forGood.set("guest", token);
+}
+
 /** Gives `api` its token, if there is one yet. A guest's is fetched only with their first message. */
 export async function identify(api) {
-  const own = isFramed ? await tokenFromSite(false) : tokenFromLink("token");
+  const { token: own, guest } = isFramed ? await tokensFromSite(false) : { token: tokenFromLink("token"), guest: forGood.get("guest") };
   const becomeGuest = async () => {
     api.token = null;
-    forGood.set("guest", (api.token = (await api.post("guests")).token));
+    keepGuest((api.token = (await api.post("guests")).token));
   };
-  api.token = own ?? forGood.get("guest");
+  api.token = own || guest || null;
   api.renew = async () => {
     if (!own) {
-      forGood.set("guest", null);
+      keepGuest(null);
       location.reload();
       return false;
     }
-    const fresh = isFramed ? await tokenFromSite(true) : null;
+    const fresh = isFramed ? (await tokensFromSite(true)).token : null;
     if (!fresh || fresh === api.token) return false;
     api.token = fresh;
     return true;

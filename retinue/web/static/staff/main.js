@@ -56,7 +56,7 @@ function showConsole() {
     h("button", { onclick: () => signIn(null) }, icon("out"), h("span", {}, say.signOut)),
   );
   const stage = h(".stage");
-  fill(document.body, nav, h("main", {}, offline, stage), toasts);
+  fill(document.body, nav, h("main", {}, h("h1.hidden", {}, say.console), offline, stage), toasts);
 
   let view, shown, inbox, asked = 0;
   async function refreshInbox() {

@@ -7,9 +7,10 @@ from typing import Any
 from langchain_core.messages import AIMessage, AnyMessage, HumanMessage
 from opentelemetry.trace import SpanKind
 
-from retinue.nodes.agents.agent import Agent
+from retinue.nodes.agents.agent import Agent, ModelAgent
 from retinue.nodes.cost.source import Source
 from retinue.nodes.runtime.records import Event
+from retinue.nodes.spec.recall_tool import RECALL
 from retinue.nodes.telemetry import conventions
 from retinue.nodes.telemetry.conventions import AGENT, CONVERSATION, INPUT, OPERATION, OUTPUT, TOOL, TURN
 from retinue.nodes.telemetry.spans import STATUS, OpenSpan, innermost, inside, is_tracing, options, start
@@ -97,7 +98,7 @@ class _RecordedSpans(Spans):
             case "result" if event.call == opened.call:
                 _end_call(opened, event)
             case "result":
-                self._moment(f"skip_tool {event.data['tool']}", event, {STATUS: event.data["status"]})
+                self._moment(f"skip_tool {self._declared(event.data['tool'])}", event, {STATUS: event.data["status"]})
             case "guard":
                 facts = {f"retinue.guard.{key}": event.data.get(key) for key in ("hook", "decision")}
                 self._moment(f"guard {event.data['guard']}", event, {"retinue.guard.name": event.data["guard"]} | facts)
@@ -116,9 +117,15 @@ class _RecordedSpans(Spans):
 
     def _moment(self, name: str, event: Event, facts: Mapping[str, Any]) -> None:
         """A span with no length. Many viewers hide a span's events, and none hides its children."""
-        opened = start(name, {**self._where(), TOOL: self._tools.get(event.call), **facts})
+        tool = self._tools.get(event.call)
+        opened = start(name, {**self._where(), TOOL: tool and self._declared(tool), **facts})
         opened.set_content("retinue.message", event.message)
         opened.span.end()
+
+    def _declared(self, tool: str) -> str:
+        """A name that a model made up is its text, and may hold anything."""
+        is_made_up = isinstance(self._agent, ModelAgent) and tool not in (*self._agent.callees, RECALL.signature.name)
+        return "unknown" if is_made_up else tool
 
     def _where(self) -> dict[str, Any]:
         return {AGENT: self._agent.name, CONVERSATION: self._thread}

@@ -56,6 +56,10 @@ def guarded(run):
     run(team([lookup], call("lookup", order_id=SECRET), "No.", guards=[Closed()]), ASKED, on())
 
 
+def made_up(run):
+    run(team([lookup], call(SECRET), "No."), ASKED, on())
+
+
 def approved_and_reviewed(run):
     agent = worker(call("refund", amount=5), tools=[refund_tool([], approval=True, review=True)])
     graph = team([agent], ask(final=True))
@@ -109,7 +113,7 @@ WAYS = {
 
 if __name__ == "__main__":
     assert export_spans() and not export_spans()
-    for play in (parallel, billed, guarded, approved_and_reviewed, broken, foreign, piped, streamed):
+    for play in (parallel, billed, guarded, made_up, approved_and_reviewed, broken, foreign, piped, streamed):
         for way, run in WAYS.items():
             with own.start_as_current_span(f"{play.__name__} {way}"):
                 play(run)

@@ -88,6 +88,10 @@ def test_a_guard_that_stops_a_call_is_shown_and_the_tool_is_not_said_to_have_run
     assert [facts[name] for name in names] == ["before_call", "deny", "lookup"]
 
 
+def test_a_tool_name_that_the_model_made_up_is_not_repeated(runs):
+    assert runs("made_up")[0].outline() == [SUPERVISOR, CHAT, "guard unknown tool", "skip_tool unknown", CHAT]
+
+
 def test_an_approval_and_a_review_are_shown_and_a_pause_is_no_error(runs):
     asked, approved, reviewed = runs("approved_and_reviewed")
     assert asked.outline() == [SUPERVISOR, CHAT, ["invoke_agent worker", CHAT, "approval pending"]]

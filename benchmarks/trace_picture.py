@@ -1,7 +1,7 @@
 """Make docs/images/trace.png: `python -m benchmarks.trace_picture`. It needs the `dev` extra and Chromium.
 
-The support desk runs for real on the demo shop. Its model is scripted: it takes as long as a quick endpoint, and its
-first reply holds a wrong amount, for the grounding guard to catch.
+The support desk runs for real on the demo shop. Its model is scripted: it takes as long as a quick endpoint, its price
+is made up, and its first reply holds a wrong amount, for the grounding guard to catch.
 """
 
 import time
@@ -12,7 +12,7 @@ from langchain_core.messages import HumanMessage, ToolMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from rich.console import Console
 
-from retinue import load, transcript
+from retinue import load, transcript, with_price
 from retinue.testing import Reply, Request, ScriptedModel, call
 from retinue.trace.page import page
 from retinue.trace.terminal import print_tree
@@ -38,7 +38,7 @@ def decide(request: Request) -> Reply:
 
 def main() -> None:
     with TemporaryDirectory() as folder:
-        model = ScriptedModel(decide, repeat=True)
+        model = with_price(ScriptedModel(decide, repeat=True), input=1, output=4)
         graph = load("support", model=model, checkpointer=InMemorySaver(), shop=Path(folder, "shop.db"))
         for thread in ("warm-up", "demo"):
             graph.invoke({"messages": [HumanMessage(QUESTION)]}, {"configurable": {"thread_id": thread}})

@@ -12,12 +12,13 @@ import griffe
 
 import retinue
 import retinue.evaluation
+import retinue.telemetry
 import retinue.testing
 import retinue.web
 
 PAGE = Path(__file__).with_name("api.md")
 OPENING = "# API reference\n\nMade from the docstrings by `make reference`. For a guide, see [Building](building.md)."
-MODULES = (retinue, retinue.testing, retinue.evaluation, retinue.web)
+MODULES = (retinue, retinue.testing, retinue.evaluation, retinue.web, retinue.telemetry)
 LINE = 110
 
 

@@ -13,8 +13,8 @@ _PROTOCOL = "http/protobuf"
 def export_spans() -> bool:
     """Set a tracer provider that exports by OTLP over HTTP, if the environment names an endpoint.
 
-    A provider that the process has already is left as it is, so this may be called again. It returns whether it set
-    one. The variables may be meant for other programs too, so one that cannot be followed gives only a warning.
+    It returns whether it set one. A provider that the process has already is left as it is, so this may be called
+    again. The variables may be meant for other programs too, so one that cannot be followed gives only a warning.
     """
     if os.environ.get(_CONTENT, "").strip().lower() in _ON_SPANS:
         record_content()

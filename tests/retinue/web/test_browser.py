@@ -15,12 +15,12 @@ from retinue.graphs.support.shop import Shop
 from tests.kit import node, web_app
 from tests.kit.browser import chromium
 from tests.kit.desk import desk_folder
-from tests.kit.processes import PATIENCE_SECONDS
 from tests.kit.web import Served, eventually, running, serving, token
 from tests.kit.web_app import ledger
 
 pytestmark = pytest.mark.slow
 
+PATIENCE_MS = 90_000
 PHONE, DESKTOP = {"width": 360, "height": 740}, {"width": 1280, "height": 800}
 MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script> [x](javascript:alert(1))"
 
@@ -29,12 +29,12 @@ MARKUP = "<img src=x onerror=alert(1)><script>alert(1)</script> [x](javascript:a
 def visit():
     """Each page is another person's. A script's error, a breach of the policy or a call to another host fails."""
     faults = []
-    expect.set_options(timeout=90_000)
+    expect.set_options(timeout=PATIENCE_MS)
     with chromium() as browser:
 
         def visit(url, viewport=DESKTOP, locale="en-US", **options):
             page = browser.new_page(viewport=viewport, locale=locale, **options)
-            page.set_default_timeout(90_000)
+            page.set_default_timeout(PATIENCE_MS)
             page.on("pageerror", lambda error: faults.append(error.stack))
             page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
             page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
@@ -290,18 +290,17 @@ def test_every_view_passes_axe_and_fits_its_window(desk, visit, viewport, locale
     customer.says("Get me a person")
     customer.says("A refund of 9526, it came broken")
 
+    looks = {"color_scheme": scheme, "reduced_motion": "reduce"}  # Text that is fading in has too little contrast.
+
     def check(page, ready):
         expect(page.locator(ready).first).to_be_visible()
         page.evaluate(axe)
-        page.evaluate(
-            "Promise.allSettled(document.getAnimations().filter(a => a.effect.getTiming().iterations < 9).map(a => a.finished))"
-        )
         found = page.evaluate("axe.run({preload: false})")["violations"]
         assert [(each["id"], [part["html"] for part in each["nodes"]]) for each in found] == []
         assert page.evaluate("document.documentElement.scrollWidth") <= viewport["width"]
 
-    check(visit(chat(desk, "demo"), viewport, locale, color_scheme=scheme), ".card.asked")
-    staff = visit(console(desk, "Sam"), viewport, locale, color_scheme=scheme)
+    check(visit(chat(desk, "demo"), viewport, locale, **looks), ".card.asked")
+    staff = visit(console(desk, "Sam"), viewport, locale, **looks)
     for view, ready in (
         ("inbox", ".row"),
         ("inbox/t", ".card.review"),

@@ -12,6 +12,7 @@ from benchmarks.peers import chart, heat, shop, tables, workloads
 from benchmarks.peers.__main__ import PAGE, failures
 from benchmarks.peers.contenders import CONTENDERS
 from benchmarks.peers.plan import Sizes, circumstances
+from benchmarks.peers.team import order_in
 
 TURNS = Sizes().turns
 FEW_TURNS = 4
@@ -20,7 +21,7 @@ FEW_TURNS = 4
 @pytest.fixture(scope="module")
 def runs(tmp_path_factory):
     """Through `ChatOpenAI` to the benchmark's server. LangChain's pattern runs in this environment, not in its own."""
-    lengths = {"retinue": TURNS, "retinue-no-relay": FEW_TURNS, "langchain": FEW_TURNS}
+    lengths = {"retinue": TURNS, "retinue-no-shortcut": FEW_TURNS, "langchain": FEW_TURNS}
     lanes = [
         heat.Lane(replace(CONTENDERS[name], environment=None), "thread", {"turns": n}) for name, n in lengths.items()
     ]
@@ -30,7 +31,7 @@ def runs(tmp_path_factory):
 
 
 def results_of(**runs):
-    sittings = [circumstances(["retinue"])]
+    sittings = [circumstances(["retinue"]) | {"what": "thread"}]
     threads = {name: [run] for name, run in runs.items()}
     return {"sizes": asdict(Sizes()), "sittings": sittings, "workloads": {"thread": threads}}
 
@@ -41,12 +42,12 @@ def play(workload, say, approve=None, **sizes):
 
 
 def right_reply(thread, text):
-    return shop.look_up_order(shop.order_in(text))
+    return shop.look_up_order(order_in(text))
 
 
 @pytest.mark.slow
-def test_a_delegated_turn_takes_half_of_langchains_model_calls(runs):
-    assert {name: run["calls"] for name, run in runs.items()} == {"retinue": 2, "retinue-no-relay": 3, "langchain": 4}
+def test_a_look_up_takes_one_model_call_where_langchain_takes_four(runs):
+    assert [run["calls"] for run in runs.values()] == [1, 2, 4]
 
 
 @pytest.mark.slow
@@ -126,5 +127,5 @@ def test_writing_replaces_every_table_of_the_page_and_leaves_its_prose(runs):
     written = tables.rewritten(page, results)
     assert prose(written) == prose(page)
     assert set(re.findall(r"<!-- (?!end)(\S+) -->", page)) == set(tables.sections(results))
-    assert "| Retinue | 2 |" in written and "| LangChain | 4 |" not in written
+    assert "| Retinue | 1 |" in written and "| LangChain | 4 |" not in written
     assert len(ElementTree.fromstring(chart.svg(results)).findall("{*}polyline")) == 2

@@ -44,8 +44,8 @@ def read_options() -> tuple[argparse.Namespace, dict]:
         except (OSError, ValueError, LookupError, TypeError):
             parser.error(f"{options.saved} holds no results. Run once without --saved.")
     sizes = Sizes(**given)
-    if min(sizes.repeats, sizes.conversations) < 1 or not 2 <= sizes.turns <= sizes.long_turns / 2:
-        parser.error("--repeats and --conversations start at 1, --turns at 2, and --long-turns at twice --turns.")
+    if min(asdict(sizes).values()) < 1 or not 2 <= sizes.turns <= sizes.long_turns / 2:
+        parser.error("Sizes start at 1, --turns at 2, and --long-turns at twice --turns.")
     return options, {"sizes": asdict(sizes), "sittings": [], "workloads": {}}
 
 
@@ -60,7 +60,8 @@ def measure(results: dict, names: list[str], workloads: list[str]) -> None:
     for workload in workloads:
         print(f"{workload}: ", end="", file=sys.stderr, flush=True)
         started = time.monotonic()
-        results["workloads"].setdefault(workload, {}).update(PLAN[workload](names, Sizes(**results["sizes"])))
+        taking_part = [name for name in names if CONTENDERS[name].takes(workload)]
+        results["workloads"].setdefault(workload, {}).update(PLAN[workload](taking_part, Sizes(**results["sizes"])))
         file.write_text(json.dumps(results))
         print(f"{time.monotonic() - started:.0f} s", file=sys.stderr)
     print(f"Raw results: {file.relative_to(ROOT)}", file=sys.stderr)

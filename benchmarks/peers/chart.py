@@ -23,7 +23,7 @@ LEGEND_COLUMNS = (20, 200, 330, 465, 640)
 
 def stroke(name: str) -> str:
     contender = CONTENDERS[name]
-    dashes = ' stroke-dasharray="6 3"' if contender.tuned else "" if contender.relay else ' stroke-dasharray="1 3"'
+    dashes = ' stroke-dasharray="6 3"' if contender.tuned else "" if contender.shortcut else ' stroke-dasharray="1 3"'
     width = 2.5 if name == "retinue" else 1.5
     return f'fill="none" stroke="{COLOURS[contender.module]}" stroke-width="{width}"{dashes}'
 

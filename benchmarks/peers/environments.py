@@ -1,4 +1,4 @@
-"""Each peer's own virtual environment, and the settings that every contender runs under."""
+"""Each peer's own virtual environment, the tokenizer's, and the settings that every contender runs under."""
 
 import os
 import subprocess
@@ -26,8 +26,10 @@ PINS = {
     "deepagents": (*_LANGCHAIN, "deepagents==0.7.32"),
     "openai-agents": (_CLIENT, "openai-agents[sqlalchemy]==0.28.0"),
     "agent-framework": (_CLIENT, "agent-framework-core==1.26.0", "agent-framework-openai==1.18.2"),
+    # tiktoken fetches its vocabulary at run time. This package carries the same one.
+    "tokenizer": ("bpe-openai==0.1.4",),
 }
-OWN_PACKAGES = ("retinue", "openai", "langchain-openai", "langgraph", "langgraph-checkpoint-sqlite")
+OWN_PACKAGES = ("retinue", "openai", "langchain-openai", "langgraph", "langgraph-checkpoint-sqlite", "genai-prices")
 
 NO_TELEMETRY = {
     "LANGSMITH_TRACING": "false",

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from statistics import median
+from statistics import fmean, median
 
+from benchmarks.peers.conversations import BY_ID, INTENTS, KINDS, occurrences
 from benchmarks.peers.plan import REFUNDS_A_REPEAT
+from benchmarks.peers.team import Intent
 
 EDGE_TURNS = 20
 MB = 1e6
@@ -28,8 +30,7 @@ class Ratio:
 
     def __str__(self) -> str:
         each = [this / that for this, that in zip(self.these, self.those, strict=True)]
-        digits = 2 if self.value >= 0.1 else 3
-        low, high, middle = (f"{value:.{digits}f}" for value in (min(each), max(each), self.value))
+        low, high, middle = map(number, (min(each), max(each), self.value))
         return f"{middle}×" if low == high else f"{middle}× ({low}–{high})"
 
 
@@ -110,6 +111,38 @@ def _crowd(workload: str) -> dict[str, Measure]:
     }
 
 
+def _tokens(title: str, name: str) -> Measure:
+    return Measure(title, "conversations", lambda run: run["tokens"][name], better=None)
+
+
+def _wait(title: str, intents: tuple[Intent, ...]) -> Measure:
+    def means(run: dict) -> list[float]:
+        """One for each repeat. An intent weighs as much as it is common in the conversations."""
+        weights = [occurrences()[intent.words] for intent in intents]
+        return [fmean(waits, weights) for waits in zip(*(run["waits"][each.words] for each in intents), strict=True)]
+
+    return Measure(title, "first-words", means, "s")
+
+
+DOLLARS = Measure("Dollars for 1,000", "conversations", lambda run: run["dollars"] * 1000)
+BY_ID_CALLS = Measure("Calls for a look-up by id", "conversations", lambda run: run["calls_by_kind"][BY_ID])
+BILL = [
+    DOLLARS,
+    Measure("With no minimum", "conversations", lambda run: run["dollars_no_minimum"] * 1000),
+    Measure("With no cache", "conversations", lambda run: run["dollars_uncached"] * 1000),
+    Measure("Model calls", "conversations", lambda run: run["calls"]),
+    Measure("First prompt", "conversations", lambda run: run["first_request"], better=None),
+    _tokens("Tokens in", "input"),
+    _tokens("Of those, cached", "cached"),
+    _tokens("Tokens out", "output"),
+]
+WAIT = _wait("Mean turn", INTENTS)
+WAITS = [_wait(kind, intents) for kind, intents in KINDS.items()]
+SHORT = {
+    store: Measure(store, f"short-{name}", lambda run: run["thread_bytes"] / 1000, "kB")
+    for store, name in (("SQLite", "sqlite"), ("PostgreSQL", "postgres"))
+}
+LONG_POSTGRES = _stored("long-postgres")
 CALLS = Measure("Model calls a turn", "thread", lambda run: run["calls"])
 SENT = Measure("Request bytes", "thread", lambda run: sum(run["sent"]) / MB, "MB")
 FIRST_SENT = Measure("Request bytes, turn 1", "thread", lambda run: run["sent"][0])

@@ -3,13 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.peers import shop
+from benchmarks.peers import shop, support
+from benchmarks.peers.contenders import SUPPORT
+from benchmarks.peers.team import Team
 
 
 @dataclass(frozen=True)
 class Job:
     module: str
     tuned: bool
+    shortcut: bool
     workload: str
     sizes: dict[str, int]
     url: str
@@ -23,13 +26,15 @@ class Job:
         return str(Path(self.folder) / "threads.db")
 
     @property
-    def team(self) -> tuple[shop.Specialist, ...]:
+    def team(self) -> Team:
+        if self.workload in SUPPORT:
+            return support.TEAM
         return shop.PARALLEL_TEAM if self.workload == "parallel" else shop.USUAL_TEAM
 
     @property
     def on_loop(self) -> bool:
         """Whether a contender with both interfaces is called through its asynchronous one."""
-        return self.workload == "crowd"
+        return self.workload in ("crowd", "first-words") or bool(self.postgres)
 
     def stored_bytes(self) -> int:
         return sum(path.stat().st_size for path in Path(self.folder).rglob("*") if path.is_file())

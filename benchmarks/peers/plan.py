@@ -12,13 +12,16 @@ from pathlib import Path
 
 from benchmarks.peers import heat, startup
 from benchmarks.peers.contenders import CONTENDERS
+from benchmarks.peers.conversations import CONVERSATIONS
 from benchmarks.peers.environments import BENCH, versions_in
 from benchmarks.peers.heat import Lane
 from benchmarks.peers.server import ROOT
+from benchmarks.peers.stores import postgres_bytes
 
 TURNS_COMPARED = 100
 PAIRS_A_REPEAT = 2
 REFUNDS_A_REPEAT = 5
+STAGGER_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,8 @@ class Sizes:
     turns: int = 200
     long_turns: int = 2_000
     conversations: int = 200
+    support_conversations: int = CONVERSATIONS
+    short_threads: int = 40
     repeats: int = 2
 
     @property
@@ -34,9 +39,40 @@ class Sizes:
         return min(TURNS_COMPARED, self.turns // 2)
 
 
-def _heat(names: list[str], workload: str, **sizes: int) -> dict[str, list[dict]]:
-    runs = heat.run([Lane(CONTENDERS[name], workload, sizes) for name in names], BENCH)
+def _heat(names: list[str], workload: str, stagger: float | None = None, **sizes: int) -> dict[str, list[dict]]:
+    runs = heat.run([Lane(CONTENDERS[name], workload, sizes) for name in names], BENCH, stagger)
     return {name: [run] for name, run in zip(names, runs, strict=True)}
+
+
+def _heat_on_postgres(names: list[str], workload: str, stagger: float | None = None, **sizes: int) -> dict:
+    from tests.kit.postgres import Cluster, binaries
+
+    if binaries() is None:
+        return {name: [{"unable": "PostgreSQL is absent: apt-get install postgresql"}] for name in names}
+    results = {name: [{"unable": CONTENDERS[name].no_postgres}] for name in names if CONTENDERS[name].no_postgres}
+    with Cluster() as cluster:
+        urls = {name: cluster.new_database() for name in names if name not in results}
+        empty = postgres_bytes(cluster.new_database())
+        runs = heat.run([Lane(CONTENDERS[name], workload, sizes, url) for name, url in urls.items()], BENCH, stagger)
+        for (name, url), run in zip(urls.items(), runs, strict=True):
+            results[name] = [run | {"stored_bytes": postgres_bytes(url) - empty, "postgres": binaries().parent.name}]
+    return results
+
+
+def conversations(names: list[str], sizes: Sizes) -> dict:
+    return _heat(names, "conversations", 0, conversations=sizes.support_conversations)
+
+
+def first_words(names: list[str], sizes: Sizes) -> dict:
+    return _heat(names, "first-words", STAGGER_SECONDS, repeats=sizes.repeats)
+
+
+def short_sqlite(names: list[str], sizes: Sizes) -> dict:
+    return _heat(names, "short-threads", 0, threads=sizes.short_threads)
+
+
+def short_postgres(names: list[str], sizes: Sizes) -> dict:
+    return _heat_on_postgres(names, "short-threads", 0, threads=sizes.short_threads)
 
 
 def thread(names: list[str], sizes: Sizes) -> dict:
@@ -57,25 +93,7 @@ def crowd_sqlite(names: list[str], sizes: Sizes) -> dict:
 
 
 def crowd_postgres(names: list[str], sizes: Sizes) -> dict:
-    import psycopg
-
-    from tests.kit.postgres import Cluster, binaries
-
-    def size_of(url: str) -> int:
-        with psycopg.connect(url) as connection:
-            return connection.execute("SELECT pg_database_size(current_database())").fetchone()[0]
-
-    if binaries() is None:
-        return {name: [{"unable": "PostgreSQL is absent: apt-get install postgresql"}] for name in names}
-    results = {name: [{"unable": CONTENDERS[name].no_postgres}] for name in names if CONTENDERS[name].no_postgres}
-    with Cluster() as cluster:
-        urls = {name: cluster.new_database() for name in names if name not in results}
-        empty = size_of(cluster.new_database())
-        crowd = {"conversations": sizes.conversations, "waves": sizes.repeats}
-        runs = heat.run([Lane(CONTENDERS[name], "crowd", crowd, url) for name, url in urls.items()], BENCH)
-        for (name, url), run in zip(urls.items(), runs, strict=True):
-            results[name] = [run | {"stored_bytes": size_of(url) - empty, "postgres": binaries().parent.name}]
-    return results
+    return _heat_on_postgres(names, "crowd", conversations=sizes.conversations, waves=sizes.repeats)
 
 
 def long(names: list[str], sizes: Sizes) -> dict:
@@ -88,14 +106,18 @@ def long(names: list[str], sizes: Sizes) -> dict:
     return {name: [run] for name, run in zip(lengths, runs, strict=True)}
 
 
+def long_postgres(names: list[str], sizes: Sizes) -> dict:
+    """With no pause between turns, which leaves autovacuum the least time."""
+    return _heat_on_postgres(["retinue"], "thread", turns=sizes.long_turns) if "retinue" in names else {}
+
+
 def start(names: list[str], sizes: Sizes) -> dict:
     return {"retinue": [startup.measure(sizes.repeats + 1)]} if "retinue" in names else {}
 
 
-PLAN = {
-    each.__name__.replace("_", "-"): each
-    for each in (thread, parallel, refund, crowd_sqlite, crowd_postgres, long, start)
-}
+_TIMED = (first_words, thread, parallel, refund, crowd_sqlite, crowd_postgres, long, long_postgres, start)
+_COUNTED = (conversations, short_sqlite, short_postgres)
+PLAN = {each.__name__.replace("_", "-"): each for each in (*_TIMED, *_COUNTED)}
 
 
 def circumstances(names: list[str]) -> dict:

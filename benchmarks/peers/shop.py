@@ -1,8 +1,8 @@
-"""The words and tools that every contender gets. Each peer's environment imports this, so it needs no library."""
+"""The small shop, whose words and tools every contender gets where the framework's own work is measured."""
 
-import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import replace
+
+from benchmarks.peers.team import Intent, Specialist, Team, Tool, approved
 
 MODEL, API_KEY = "scripted", "unused"
 WINDOW_TOKENS = 4_000
@@ -34,6 +34,7 @@ def check_warranty(order_id: str) -> str:
     return f"The warranty of order {order_id} runs until 2028-03-10."
 
 
+@approved
 def pay_refund(order_id: str) -> str:
     """Refund an order in full."""
     refunds_paid.append(order_id)
@@ -44,44 +45,27 @@ def receipt(order_id: str) -> str:
     return f"Order {order_id} is refunded: 89.90 goes back to your card."
 
 
-@dataclass(frozen=True)
-class Specialist:
-    name: str
-    topic: str
-    question: str
-    tool: Callable[[str], str]
-
-    @property
-    def description(self) -> str:
-        return f"Use when the customer asks about {self.topic}."
-
-    @property
-    def instructions(self) -> str:
-        return f"You handle questions about {self.topic}. Call your tool with the order's id, and report what it says."
-
-    @property
-    def needs_approval(self) -> bool:
-        return self.tool is pay_refund
+def _intent(name: str, topic: str, words: str, tool: Tool, by_id: Tool | None = None) -> Intent:
+    instructions = f"You handle questions about {topic}. Call your tool with the order's id, and report what it says."
+    specialist = Specialist(name, f"Use when the customer asks about {topic}.", instructions, (tool,), by_id)
+    return Intent(words, specialist, (tool,))
 
 
-ORDERS = Specialist("order_agent", "an order", "What is the state of order {}?", look_up_order)
-PARCELS = Specialist("logistics_agent", "a delivery", "Where is the parcel of order {}?", track_parcel)
-REFUNDS = Specialist("refund_agent", "a refund", "Please refund order {}.", pay_refund)
-INVOICES = Specialist("invoice_agent", "an invoice", "Was order {} invoiced?", find_invoice)
-WARRANTIES = Specialist("warranty_agent", "a warranty", "Is order {} under warranty?", check_warranty)
+ORDERS = _intent("order_agent", "an order", "What is the state of order {order}?", look_up_order, look_up_order)
+PARCELS = _intent("logistics_agent", "a delivery", "Where is the parcel of order {order}?", track_parcel, track_parcel)
+REFUNDS = _intent("refund_agent", "a refund", "Please refund order {order}.", pay_refund)
+INVOICES = _intent("invoice_agent", "an invoice", "Was order {order} invoiced?", find_invoice)
+WARRANTIES = _intent("warranty_agent", "a warranty", "Is order {order} under warranty?", check_warranty)
 
-USUAL_TEAM = (ORDERS, PARCELS, REFUNDS)
-PARALLEL_TEAM = (ORDERS, PARCELS, INVOICES, WARRANTIES)
-EVERYONE = (*PARALLEL_TEAM, REFUNDS)
+IN_PARALLEL = (ORDERS, PARCELS, INVOICES, WARRANTIES)
+INTENTS = (*IN_PARALLEL, REFUNDS)
+USUAL_TEAM = Team(SUPERVISOR, (ORDERS.specialist, PARCELS.specialist, REFUNDS.specialist))
+PARALLEL_TEAM = Team(SUPERVISOR, tuple(replace(each.specialist, by_id=None) for each in IN_PARALLEL))
+"""With no shortcut, since it is the sub-agents' model calls that should overlap."""
 
 
 def order_id(number: int) -> str:
     return str(10_001 + number)
-
-
-def order_in(text: str) -> str | None:
-    found = re.search(r"order (\d+)", text)
-    return found and found[1]
 
 
 class Window:

@@ -4,23 +4,26 @@ import re
 from dataclasses import replace
 
 from benchmarks.peers import figures, targets
-from benchmarks.peers.contenders import BASELINE, CONTENDERS, PEERS
+from benchmarks.peers.contenders import CONTENDERS, PEERS, SINGLE_AGENTS
 from benchmarks.peers.figures import Measure, gap_in
 from benchmarks.peers.plan import Sizes
 
 TRIAL = "**A trial at other sizes than the targets name: its verdicts do not count.**"
 TABLES = {
+    "bill": figures.BILL,
+    "waits": [figures.WAIT, *figures.WAITS],
+    "short": list(figures.SHORT.values()),
     "sent": [figures.CALLS, figures.FIRST_SENT, figures.SENT, figures.REPEATED, figures.SHOWN],
     "cost": [figures.EARLY, figures.LATE, figures.WALL, figures.MEMORY, figures.STORED],
     "parallel": [figures.ONE, figures.FOUR],
     "refund": figures.REFUND,
     **{crowd["rate"].workload: list(crowd.values()) for crowd in figures.CROWDS.values()},
 }
-WITH_RATIO = (
-    *(figures.SENT, figures.EARLY, figures.LATE, figures.WALL, figures.REFUND[2]),
-    *(crowd["rate"] for crowd in figures.CROWDS.values()),
-)
 WORKLOADS = {
+    "conversations": "Conversations",
+    "first-words": "First words",
+    "short-sqlite": "Stored for five turns",
+    "short-postgres": "Stored for five turns",
     "thread": "Long thread",
     "parallel": "Parallel",
     "refund": "Refund",
@@ -37,8 +40,8 @@ def markdown(head: list[str], rows: list[list[str]], *, aligned: bool) -> str:
 
 
 def cell(results: dict, measure: Measure, name: str) -> str:
-    ratio = measure in WITH_RATIO and name != BASELINE and measure.ratio(results, name, BASELINE)
-    return measure.worded(measure.value(results, name)) + (f", {ratio}" if ratio else "")
+    gap = gap_in(results["workloads"].get(measure.workload, {}).get(name, []))
+    return gap or measure.worded(measure.value(results, name))
 
 
 def contenders(results: dict, measures: list[Measure]) -> tuple[list[str], list[list[str]]]:
@@ -47,23 +50,22 @@ def contenders(results: dict, measures: list[Measure]) -> tuple[list[str], list[
     for name in filter(measured.__contains__, CONTENDERS):
         gap = gap_in(measured[name])
         cells = [gap] if gap else [cell(results, measure, name) for measure in measures]
-        if workload == "parallel" and not gap:
-            cells.append(str(targets.four_against_one(results, name)))
         rows.append([CONTENDERS[name].label, *cells])
-    return head + ["Four against one"] * (workload == "parallel"), rows
+    return head, rows
 
 
-def peers_ahead(results: dict) -> list[list[str]]:
+def ahead(results: dict, rivals: list[str]) -> tuple[list[str], list[list[str]]]:
+    """Each measure on which one of the rivals is better than Retinue."""
     rows = []
     for measure in (measure for measures in TABLES.values() for measure in measures if measure.better):
         own = measure.value(results, "retinue")
-        values = {name: value for name in PEERS if (value := measure.value(results, name)) is not None}
-        if own is not None and (ahead := [name for name, value in values.items() if measure.better(own, value) != own]):
-            best = measure.better(ahead, key=values.get)
+        values = {name: value for name in rivals if (value := measure.value(results, name)) is not None}
+        if own is not None and (better := [name for name, each in values.items() if measure.better(own, each) != own]):
+            best = measure.better(better, key=values.get)
+            ratio = measure.ratio(results, "retinue", best)
             title = f"{WORKLOADS[measure.workload]}: {measure.title}"
-            leader = f"{measure.worded(values[best])} ({CONTENDERS[best].label})"
-            rows.append([title, measure.worded(own), leader, f"{len(ahead)} of {len(values)}"])
-    return rows
+            rows.append([title, f"{len(better)} of {len(values)}", CONTENDERS[best].label, str(ratio or "")])
+    return ["Measure", "Ahead of Retinue", "The best", "Retinue against it"], rows
 
 
 def about(results: dict) -> str:
@@ -71,11 +73,7 @@ def about(results: dict) -> str:
     servers = {run.get("postgres") for runs in results["workloads"].get("crowd-postgres", {}).values() for run in runs}
     software = [first["python"], *(f"PostgreSQL {version}" for version in servers - {None})]
     lines = [f"{first['machine']}. {', '.join(software)}. Repeats: {sizes.repeats}."]
-    lines.append(f"Measured on {first['date']} at commit {first['commit']}.")
-    lines += [
-        f"Measured again on {later['date']} at commit {later['commit']}: {later['what']}."
-        for later in results["sittings"][1:]
-    ]
+    lines += [f"Measured on {each['date']} at commit {each['commit']}: {each['what']}." for each in results["sittings"]]
     versions = {name: each for sitting in results["sittings"] for name, each in sitting["versions"].items()}
     pins = [f"- {name}: {', '.join(map(' '.join, each.items()))}" for name, each in versions.items()]
     return "\n".join([*lines, "", *pins])
@@ -83,7 +81,8 @@ def about(results: dict) -> str:
 
 def sections(results: dict, *, aligned: bool = False) -> dict[str, str]:
     tables = {name: contenders(results, measures) for name, measures in TABLES.items()}
-    tables["ahead"] = ["Where a peer wins", "Retinue", "The best peer", "Peers ahead"], peers_ahead(results)
+    tables["ahead"] = ahead(results, PEERS)
+    tables["single"] = ahead(results, SINGLE_AGENTS)
     tables["targets"] = ["Retinue", "Measured", "Must", "Aim"], targets.rows(results)
     written = {name: markdown(head, rows, aligned=aligned) if rows else "" for name, (head, rows) in tables.items()}
     if replace(Sizes(**results["sizes"]), repeats=Sizes.repeats) != Sizes():

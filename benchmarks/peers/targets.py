@@ -1,6 +1,7 @@
 """Each target, with what was measured and whether it is met. A row is: what, measured, must, aim."""
 
 from collections.abc import Iterator
+from functools import partial
 from statistics import median
 
 from benchmarks.peers import figures
@@ -9,6 +10,7 @@ from benchmarks.peers.figures import MB, Measure, Ratio, groups, milliseconds, n
 from benchmarks.peers.plan import Sizes
 
 UNMEASURED = "not measured"
+TUNED = [name for name in PEERS if CONTENDERS[name].tuned]
 GROWTH = 1.2
 Rows = Iterator[list[str]]
 
@@ -29,22 +31,42 @@ def below(results: dict, measure: Measure, peers: list[str]) -> bool | None:
     return None if own is None or None in others else True
 
 
-def against_langchain(results: dict, sizes: Sizes) -> Rows:
-    def row(title: str, measure: Measure, must: float, aim: str) -> list[str]:
-        ratio = measure.ratio(results, "retinue", BASELINE)
-        return [f"{title}, against LangChain", str(ratio or UNMEASURED), at_most(ratio, must), aim]
+def _row(results: dict, title: str, measure: Measure, must: float, aim: str) -> list[str]:
+    ratio = measure.ratio(results, "retinue", BASELINE)
+    return [f"{title}, against LangChain", str(ratio or UNMEASURED), at_most(ratio, must), aim]
 
-    tuned = [name for name in PEERS if CONTENDERS[name].tuned]
+
+def _below_tuned(results: dict, measure: Measure) -> str:
+    return verdict("below every tuned peer", below(results, measure, TUNED))
+
+
+def _limited(results: dict, title: str, measure: Measure, must: float, aim: float | None = None) -> list[str]:
+    value = measure.value(results, "retinue")
+    limits = (limit and verdict(f"≤ {measure.worded(limit)}", value and value <= limit) for limit in (must, aim))
+    return [title, measure.worded(value) if value else UNMEASURED, *(each or "" for each in limits)]
+
+
+def conversations(results: dict, sizes: Sizes) -> Rows:
+    yield _limited(results, "Model calls for a look-up by id", figures.BY_ID_CALLS, 1)
+    for title, measure in (("Dollars a conversation", figures.DOLLARS), ("Time to the first words", figures.WAIT)):
+        yield _row(results, title, measure, 0.5, _below_tuned(results, measure))
+    for store, measure in figures.SHORT.items():
+        yield _limited(results, f"Stored for a thread of five turns, on {store}", measure, 40, 15)
+    title = f"PostgreSQL after {sizes.long_turns:,} turns, with autovacuum only"
+    yield _limited(results, title, figures.LONG_POSTGRES, 30)
+
+
+def against_langchain(results: dict, sizes: Sizes) -> Rows:
+    row = partial(_row, results)
     fewer_bytes = at_most(figures.SENT.ratio(results, "retinue", BASELINE), 0.2)
-    yield row("Model calls", figures.CALLS, 0.5, "")
-    below_tuned = verdict("below every tuned peer", below(results, figures.SENT, tuned))
-    yield row("Request bytes", figures.SENT, 0.35, f"{fewer_bytes}; {below_tuned}")
+    yield row("Model calls in a long thread", figures.CALLS, 0.5, "")
+    yield row(
+        "Request bytes in a long thread", figures.SENT, 0.35, f"{fewer_bytes}; {_below_tuned(results, figures.SENT)}"
+    )
     late = f"{max(sizes.turns - figures.EDGE_TURNS, 0) + 1}–{sizes.turns}"
     for turns, measure, must in ((f"2–{figures.EDGE_TURNS}", figures.EARLY, 0.7), (late, figures.LATE, 0.35)):
         yield row(f"CPU of turns {turns}", measure, must, verdict("below every peer", below(results, measure, PEERS)))
-    stored = figures.STORED.value(results, "retinue")
-    must, aim = (verdict(f"≤ {limit} MB", stored and stored <= limit) for limit in (4, 1))
-    yield [f"Stored after {sizes.turns} turns", figures.STORED.worded(stored) if stored else UNMEASURED, must, aim]
+    yield _limited(results, f"Stored after {sizes.turns} turns", figures.STORED, 4, 1)
 
 
 def long_thread(results: dict, sizes: Sizes) -> Rows:
@@ -72,13 +94,9 @@ def long_thread(results: dict, sizes: Sizes) -> Rows:
     ]
 
 
-def four_against_one(results: dict, name: str) -> Ratio | None:
-    four = figures.FOUR.samples(results, name)
-    return Ratio(four, figures.ONE.samples(results, name)) if four else None
-
-
 def at_once(results: dict, sizes: Sizes) -> Rows:
-    ratio = four_against_one(results, "retinue")
+    four, one = (measure.samples(results, "retinue") for measure in (figures.FOUR, figures.ONE))
+    ratio = Ratio(four, one) if four else None
     yield ["Four parallel sub-agents against one", str(ratio or UNMEASURED), at_most(ratio, 1.25), ""]
     for store, crowd in figures.CROWDS.items():
         title = f"{sizes.conversations} at once on {store}"
@@ -119,4 +137,5 @@ def starting(results: dict, sizes: Sizes) -> Rows:
 
 def rows(results: dict) -> list[list[str]]:
     sizes = Sizes(**results["sizes"])
-    return [row for part in (against_langchain, long_thread, at_once, starting) for row in part(results, sizes)]
+    parts = conversations, against_langchain, long_thread, at_once, starting
+    return [row for part in parts for row in part(results, sizes)]

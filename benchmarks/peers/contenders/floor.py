@@ -1,4 +1,4 @@
-"""The two HTTP calls of a delegated turn, made by the bare `openai` client. Nothing is checked or stored.
+"""The fewest HTTP calls of a delegated turn, made by the bare `openai` client. Nothing is checked or stored.
 
 Its history is kept in memory and cut as Retinue's is: past the window, to half of it.
 """
@@ -10,6 +10,7 @@ from collections import defaultdict
 from openai import AsyncOpenAI
 
 from benchmarks.peers import shop
+from benchmarks.peers.team import Tool, needs_approval, order_in
 
 
 def schema(name: str, description: str, argument: str) -> dict:
@@ -19,8 +20,8 @@ def schema(name: str, description: str, argument: str) -> dict:
 
 class Desk:
     def __init__(self, client: AsyncOpenAI, team):
-        self.client, self.team = client, {specialist.name: specialist for specialist in team}
-        self.tools = [schema(specialist.name, specialist.description, "request") for specialist in team]
+        self.client, self.team = client, {specialist.name: specialist for specialist in team.specialists}
+        self.tools = [schema(specialist.name, specialist.description, "request") for specialist in team.specialists]
         self.turns, self.windows, self.waiting = defaultdict(list), defaultdict(shop.Window), {}
 
     async def say(self, thread: str, text: str) -> str | None:
@@ -29,11 +30,11 @@ class Desk:
         calls = await self.calls(shop.SUPERVISOR, [*history, question], self.tools)
         steps = await asyncio.gather(*map(self.delegate, calls))
         self.waiting[thread] = question, calls, steps
-        return None if any(specialist.needs_approval for specialist, _ in steps) else self.approve(thread)
+        return None if any(needs_approval(tool) for tool, _ in steps) else self.approve(thread)
 
     def approve(self, thread: str) -> str:
         question, calls, steps = self.waiting.pop(thread)
-        results = [specialist.tool(**arguments) for specialist, arguments in steps]
+        results = [tool(**arguments) for tool, arguments in steps]
         reply = "\n\n".join(results)
         turn = [
             question,
@@ -48,12 +49,14 @@ class Desk:
     def turns_stored(self, thread: str) -> int:
         return len(self.turns[thread])
 
-    async def delegate(self, call) -> tuple[shop.Specialist, dict]:
-        specialist = self.team[call.function.name]
-        request = {"role": "user", "content": json.loads(call.function.arguments)["request"]}
-        tool = schema(specialist.tool.__name__, specialist.tool.__doc__, "order_id")
-        (inner,) = await self.calls(specialist.instructions, [request], [tool])
-        return specialist, json.loads(inner.function.arguments)
+    async def delegate(self, call) -> tuple[Tool, dict]:
+        specialist, request = self.team[call.function.name], json.loads(call.function.arguments)["request"]
+        if settled := specialist.first_call(request, order_in(request)):
+            return settled
+        (tool,) = specialist.tools
+        offered = [schema(tool.__name__, tool.__doc__, "order_id")]
+        (inner,) = await self.calls(specialist.instructions, [{"role": "user", "content": request}], offered)
+        return tool, json.loads(inner.function.arguments)
 
     async def calls(self, instructions: str, messages: list[dict], tools: list[dict]) -> list:
         messages = [{"role": "system", "content": instructions}, *messages]

@@ -25,10 +25,11 @@ FROM retinue_events LEFT JOIN retinue_conversations USING (thread_id)
 WHERE seq > (SELECT COALESCE(MAX(last_seq), 0) FROM retinue_conversations) - {LOOK_BACK}
 AND seq > COALESCE(last_seq, 0) ORDER BY seq LIMIT {EVENTS_AT_ONCE}
 """
+# Asked as a count, since PostgreSQL expects few rows to pass IS NULL, and then spends 0.3 s compiling the query.
 _LAST_WORDS = """
-SELECT thread_id, seq FROM retinue_events AS said WHERE seq < ? AND type = 'user' AND (
-    SELECT seq FROM retinue_events WHERE thread_id = said.thread_id AND seq > said.seq AND type = 'user' LIMIT 1
-) IS NULL ORDER BY seq DESC
+SELECT thread_id, seq FROM retinue_events AS said WHERE seq < ? AND type = 'user' AND 1 > COALESCE((
+    SELECT 1 FROM retinue_events WHERE thread_id = said.thread_id AND seq > said.seq AND type = 'user' LIMIT 1
+), 0) ORDER BY seq DESC
 """
 _NUMBER_OF_THREAD = "(SELECT number FROM retinue_conversations WHERE thread_id = ?)"
 

@@ -94,7 +94,7 @@ def _changes(asked: dict[str, Any], given: dict[str, Any]) -> str:
 
 def _words(context: RunContext[Agent], call: Call, asked: dict[str, Any], result: Result) -> str:
     language = context.turn["language"]
-    heading = phrases.STAFF_DECIDED.say(language, request=consent.summary_of(call))
+    heading = phrases.STAFF_DECIDED.say(language, request=consent.reminder_of(call))
     ending = result.message or phrases.FINISHED.say(language)
     if call["stage"] == "edited":
         ending = f"{phrases.STAFF_EDITED.say(language, arguments=_changes(asked, call['arguments']))}\n{ending}"

@@ -5,10 +5,16 @@ from typing import cast
 
 from retinue.nodes.state import Call
 from retinue.nodes.text.plain_json import dumps
+from retinue.nodes.text.sentences import sentences
 
 
 def summary_of(call: Call) -> str:
     return call.get("preview") or f"{call['name']} {dumps(call['arguments'])}"
+
+
+def reminder_of(call: Call) -> str:
+    """For a user who has read the whole preview. The rest of it foretells an outcome that staff may not allow."""
+    return next(sentences(call["preview"])) if call.get("preview") else summary_of(call)
 
 
 def description_of(call: Call, reasons: Sequence[str]) -> str:

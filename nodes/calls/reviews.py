@@ -32,7 +32,8 @@ async def leave_to_staff(context: RunContext[Agent], call: Call, reasons: Sequen
     if not review.is_waiting:  # The turn is being replayed.
         return refuse_call(context, call, fault(phrases.REVIEW_CLOSED.say(language, name=name)))
     context.record("review", review.description, call=call["key"], data={"decision": "waiting", "review": review.id})
-    message = phrases.WAITS_FOR_STAFF.say(language, request=consent.summary_of(review.origin["call"]))
+    wording = consent.reminder_of if "approved" in call else consent.summary_of
+    message = phrases.WAITS_FOR_STAFF.say(language, request=wording(review.origin["call"]))
     done = refuse_call(context, call, answer(Result.failed(message, WAITING)) | {"evidence": [figures_only(message)]})
     await context.commit()
     return done

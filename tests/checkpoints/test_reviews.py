@@ -70,7 +70,7 @@ def test_a_rejection_reaches_the_user_in_their_language(cashier, graph):
 
 def test_staff_may_edit_the_call(cashier, graph, review):
     decide(graph, review.id, {"type": "edit", "edited_action": {"args": {"order": "B"}}}, by="sam")
-    assert cashier.paid == ["Pay $10 for order B."] and '"order":"B"' in last_words(graph)
+    assert cashier.paid == ["Pay $10 for order B."] and "order: B" in last_words(graph)
 
 
 @pytest.mark.parametrize(

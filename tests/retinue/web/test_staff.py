@@ -48,7 +48,9 @@ def test_staff_edit_an_amount_and_the_customer_reads_the_change_in_words(desk, d
     edit = {"type": "edit", "edited_action": {"args": review["arguments"] | {"amount": 60}}}
     sam.post(f"/api/reviews/{review['id']}", json=edit).raise_for_status()
     assert refunded(database_url, "9527") == [60]
-    assert "They changed it to amount: 60." in desk.client("demo").history()[-1][1]
+    told = desk.client("demo").history()[-1][1]
+    assert "They changed it to amount: 60." in told
+    assert "$60.00 goes back" in told and "$89.90 goes back" not in told and "must confirm" not in told
 
 
 def test_a_rejection_gives_the_customer_its_reason(till):

@@ -53,6 +53,15 @@ def test_staff_edit_an_amount_and_the_customer_reads_the_change_in_words(desk, d
     assert "$60.00 goes back" in told and "$89.90 goes back" not in told and "must confirm" not in told
 
 
+def test_a_customers_own_edit_skips_no_review(desk, database_url):
+    customer = desk.client("demo")
+    (approval,) = customer.says("I want a refund for order 9526, it arrived broken")["approvals"]
+    dearer = approval["actions"][0]["arguments"] | {"order_id": "9527"}
+    customer.decides(approval, {"type": "edit", "edited_action": {"args": dearer}}).raise_for_status()
+    (review,) = desk.client("sam", staff=True).reads("reviews")
+    assert (review["arguments"], refunded(database_url, "9527")) == (dearer, [])
+
+
 def test_a_rejection_gives_the_customer_its_reason(till):
     till.client("ann").says("wire 5")
     sam = till.client("sam", staff=True)

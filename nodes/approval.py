@@ -11,6 +11,7 @@ from langgraph.types import interrupt
 from pydantic import BaseModel, Field, create_model
 
 from retinue.nodes.agents.agent import Agent
+from retinue.nodes.calls.consent import reminder_of
 from retinue.nodes.calls.outcomes import fault, refuse_call
 from retinue.nodes.context import RunContext
 from retinue.nodes.grounding.check import figures_only
@@ -59,11 +60,13 @@ async def approval(context: RunContext[Agent], job: ApprovalJob) -> dict[str, An
         ],
     }
     decisions = dict(interrupt(request, response_schema=decisions_for(len(calls))))["decisions"]
-    decided = [await _decided(context, call, decision) for call, decision in zip(calls, decisions, strict=True)]
+    is_mixed = len({decision.type for decision in decisions}) > 1
+    pairs = zip(calls, decisions, strict=True)
+    decided = [await _decided(context, call, decision, is_mixed=is_mixed) for call, decision in pairs]
     return {"calls": {call["id"]: call for call in decided}}
 
 
-async def _decided(context: RunContext[Agent], call: Call, decision: Decision) -> Call:
+async def _decided(context: RunContext[Agent], call: Call, decision: Decision, *, is_mixed: bool) -> Call:
     def record(message: str) -> None:
         context.record("approval", message, call=call["key"], data={"decision": decision.type})
 
@@ -84,6 +87,8 @@ async def _decided(context: RunContext[Agent], call: Call, decision: Decision) -
     record(f"rejected: {reason}" if reason else "rejected")
     language = context.turn["language"]
     message = phrases.REJECTED.say(language) + (phrases.BECAUSE.say(language, reason=reason) if reason else "")
+    if is_mixed:  # "Nothing was changed" is true of this call alone.
+        message = f"“{reminder_of(call)}” {message}"
     rejection = fault(message, REJECTED) | {"evidence": [figures_only(reason)]}
     return refuse_call(context, call, rejection)
 

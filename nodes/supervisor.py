@@ -23,6 +23,7 @@ from retinue.nodes.runtime.compat import unstreamed
 from retinue.nodes.runtime.runners import DeadlineError
 from retinue.nodes.spec.choices import CHOICES, choices_in
 from retinue.nodes.spec.errors import ModelError
+from retinue.nodes.spec.result import joined_messages
 from retinue.nodes.state import Call, State
 from retinue.nodes.text import phrases
 from retinue.nodes.text.translations import translated
@@ -93,7 +94,7 @@ async def _after_round(context: Context, state: State, calls: Sequence[Call], up
     messages = [*state["messages"], *update["messages"]]
     if not context.agent.output and (results := relayable(calls)):
         if not any(is_foreign(result.message, context.turn, messages) for result in results):
-            return await _relay(context, update, messages, calls, "\n\n".join(result.message for result in results))
+            return await _relay(context, update, messages, calls, joined_messages(results))
         context.record_limit("language", "Not relayed: the answer is in another language than the user's.")
     if any(call["outcome"].get("repair_failed") for call in calls):
         return await _reply_with_results(context, update, messages, phrases.UNCONFIRMED.say(context.turn["language"]))

@@ -104,9 +104,18 @@ def merge_results(results: Sequence[Result]) -> Result:
     return Result(
         status=status,
         data=_merge_data([result.data for result in results if result.data is not None]),
-        message="\n\n".join(result.message for result in results if result.message),
+        message=joined_messages(results),
         truncated=any(result.truncated for result in results),
     )
+
+
+def joined_messages(results: Sequence[Result]) -> str:
+    """The same refusal or question is said once. The same success is not, since it may have happened twice."""
+    said: list[str] = []
+    for result in results:
+        if result.message and (result.status == "success" or result.message not in said):
+            said.append(result.message)
+    return "\n\n".join(said)
 
 
 def _merge_data(parts: list[Any]) -> Any:

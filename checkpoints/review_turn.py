@@ -13,12 +13,14 @@ from retinue.nodes.calls import consent
 from retinue.nodes.calls.outcomes import fault, recorded_outcome, refuse_call, result_in, result_key
 from retinue.nodes.calls.stored_scope import restored_scope
 from retinue.nodes.context import RunContext
+from retinue.nodes.gate import previewed
 from retinue.nodes.grounding.check import figures_only
 from retinue.nodes.grounding.evidence import merge_evidence
 from retinue.nodes.history.notices import in_place_of_reply
 from retinue.nodes.history.staff_messages import keep_for_next_turn, staff_message
 from retinue.nodes.run_tool import run_call
 from retinue.nodes.runtime.compat import CHECKPOINTER_KEY
+from retinue.nodes.runtime.records import Records
 from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.runtime.runners import SyncRunner
 from retinue.nodes.runtime.stream_events import without_stream
@@ -34,11 +36,8 @@ async def carry_out(graph: ThreadGraph, review: Review) -> Result:
     root = graph.builder.agent
     agent = root.at(review.origin["agent"])
     context = _context(graph, agent or root, review)
-    key, decision = digest("reviewed", review.id), review.decision
-    call = cast(Call, review.origin["call"]) | {"id": key, "key": key, "review": review.id}
-    call = call | {"reviewed": review.description, "stage": "ready", "idempotency_key": digest(review.thread_id, key)}
-    if decision["type"] == "edit":
-        call = call | {"arguments": decision["edited_action"]["args"], "stage": "edited", "edited": True}
+    key, decision = _call_key(review), review.decision
+    call = _decided_call(review, decision)
 
     facts = {"decision": decision["type"], "review": review.id, "by": decision["by"], "reason": decision["message"]}
     verb = {"approve": "approved", "reject": "rejected", "edit": "edited"}[decision["type"]]
@@ -55,6 +54,33 @@ async def carry_out(graph: ThreadGraph, review: Review) -> Result:
     result = result_in(outcome) or _plain_result(outcome)
     await _tell_user(graph, _context(graph, root, review), _words(context, call, review.arguments, result))
     return result
+
+
+async def refusal_of(graph: ThreadGraph, review: Review, decision: dict[str, Any]) -> Result | None:
+    """What the action's preview would answer in its place. Nothing is stored."""
+    if (agent := graph.builder.agent.at(review.origin["agent"])) is None:
+        return None
+    _, outcome = await previewed(_context(graph, agent, review), _decided_call(review, decision), new_progress())
+    return outcome and (result_in(outcome) or _plain_result(outcome))
+
+
+def has_failed(records: Records, review: Review) -> bool:
+    """Its call has ended, and was no success."""
+    ended = records.event(review.thread_id, result_key(_call_key(review)))
+    return ended is not None and ended.data["status"] != "success"
+
+
+def _call_key(review: Review) -> str:
+    return digest("reviewed", review.id)
+
+
+def _decided_call(review: Review, decision: dict[str, Any]) -> Call:
+    key = _call_key(review)
+    call = cast(Call, review.origin["call"]) | {"id": key, "key": key, "review": review.id}
+    call = call | {"reviewed": review.description, "stage": "ready", "idempotency_key": digest(review.thread_id, key)}
+    if decision["type"] == "edit":
+        return call | {"arguments": decision["edited_action"]["args"], "stage": "edited", "edited": True}
+    return call
 
 
 def _context(graph: ThreadGraph, agent: Agent, review: Review) -> RunContext[Agent]:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
-from retinue.checkpoints.review_turn import carry_out
+from retinue.checkpoints.review_turn import carry_out, refusal_of
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.nodes.approval import Decision, Edit
 from retinue.nodes.runtime.reviews import Review
@@ -64,6 +64,14 @@ def decide(graph: Any, review_id: str, decision: Mapping[str, Any] | str, *, by:
             f"{stored['by']} had already decided this review ({stored['type']}). That was cut short, and is now done."
         )
     return result
+
+
+def check_edit(graph: ThreadGraph, review_id: str, decision: Mapping[str, Any], *, by: str) -> None:
+    """Raise for an edit that the action's preview refuses. Deciding it would close the review over a typing mistake."""
+    review = _waiting(graph, review_id)
+    given = _parsed(graph, review, decision, by)
+    if given["type"] == "edit" and not review.decision and (refusal := run_sync(refusal_of(graph, review, given))):
+        raise InputError(f"The edit was not accepted, and the review still waits. {refusal.message}")
 
 
 def _checked(graph: Any) -> ThreadGraph:

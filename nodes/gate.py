@@ -82,7 +82,7 @@ async def _judged(context: RunContext[Agent], call: Call, progress: Progress) ->
     """The preview comes first, so that guards can judge what the call would do."""
     was_approved, was_reviewed = "approved" in call, "review" in call
     request = call_request(context, call)
-    call, in_its_place = await _previewed(context, call, progress)
+    call, in_its_place = await previewed(context, call, progress)
     action = actions.declaration(context, call)
     request = replace(
         request, preview=call.get("preview"), vouched=_vouched(action, call, is_accepted=not in_its_place)
@@ -129,7 +129,7 @@ def _vouched(action: Action | None, call: Call, *, is_accepted: bool) -> frozens
     return frozenset(inspect.signature(action.preview).parameters if action.preview and is_accepted else ())
 
 
-async def _previewed(context: RunContext[Agent], call: Call, progress: Progress) -> tuple[Call, Outcome | None]:
+async def previewed(context: RunContext[Agent], call: Call, progress: Progress) -> tuple[Call, Outcome | None]:
     """The call with its preview's text, or the outcome of a preview that failed or answered in the action's place."""
     tool = context.agent.callees.get(call["name"])
     if not isinstance(tool, Tool) or not (

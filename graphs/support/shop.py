@@ -15,7 +15,7 @@ from sqlalchemy.orm import Session
 from retinue.checkpoints.database import stored_id
 from retinue.graphs.support import events, outbox
 from retinue.graphs.support.demo_shop import DEMO_CUSTOMER, demo_shop
-from retinue.graphs.support.records import Account, Customer, Order, Product, ShopData, Ticket
+from retinue.graphs.support.records import Account, Customer, Name, Order, Product, ShopData, Ticket, search_key
 from retinue.graphs.support.shop_database import ShopDatabase
 from retinue.graphs.support.shop_import import add_records, clear, holds_data, update_records
 from retinue.graphs.support.shop_rows import store_booked
@@ -66,6 +66,28 @@ class Shop:
         wanted = CustomerRow.email_key.in_(keys) | CustomerRow.name_key.in_(keys)
         with self.session() as session:
             return [Customer.model_validate(row) for row in session.scalars(select(CustomerRow).where(wanted))]
+
+    def names_of(self, user_ids: Collection[str]) -> dict[str, Name]:
+        wanted = CustomerRow.user_id.in_([_text(each) for each in user_ids])
+        with self.session() as session:
+            rows = session.execute(select(CustomerRow.user_id, CustomerRow.name).where(wanted))
+            return {user_id: Name.model_validate(name) for user_id, name in rows}
+
+    def customers_called(self, name: str, limit: int) -> list[str]:
+        """The ids of those with this first or last name, or with both in either order."""
+        if not (key := _text(search_key(name))):
+            return []
+        turned = {key[place:] + key[:place] for place in range(len(key))}
+        stored = CustomerRow.name_key
+        near = stored.in_(turned) | stored.startswith(key, autoescape=True) | stored.endswith(key, autoescape=True)
+        with self.session() as session:
+            rows = session.execute(select(CustomerRow.user_id, CustomerRow.name).where(near))
+            names = ((user_id, name["first_name"], name["last_name"]) for user_id, name in rows)
+            return [
+                user_id
+                for user_id, first, last in names
+                if key in (search_key(first), search_key(last), search_key(first, last), search_key(last, first))
+            ][:limit]
 
     def products(self) -> list[Product]:
         with self.session() as session:

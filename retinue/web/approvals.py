@@ -10,6 +10,7 @@ from retinue.inert import inert
 from retinue.nodes.approval import decisions_for
 from retinue.nodes.spec.errors import InputError, NotWaitingError
 from retinue.nodes.spec.validation import describe_errors
+from retinue.web.errors import ApiError
 
 
 class ProposedAction(BaseModel):
@@ -41,7 +42,7 @@ def waiting_approvals(graph: ThreadGraph, thread: str) -> list[Approval]:
     return found
 
 
-def resume_values(waiting: Sequence[Approval], sent: Mapping[str, Any]) -> dict[str, Any]:
+def resume_values(waiting: Sequence[Approval], sent: Mapping[str, Any], *, may_edit: bool) -> dict[str, Any]:
     """What `Command(resume=)` takes. One decision holds for all of an approval's actions; `decisions` has one each."""
     counts, resume = {approval.id: len(approval.actions) for approval in waiting}, {}
     for approval_id, given in sent.items():
@@ -53,4 +54,7 @@ def resume_values(waiting: Sequence[Approval], sent: Mapping[str, Any]) -> dict[
         except ValidationError as error:
             raise InputError(f'That is no decision: {describe_errors(error)}. Send {{"type": "approve"}}.') from None
         resume[approval_id] = parsed.model_dump(exclude_none=True)
+        # An edit overrides what a model or a pipeline's code has worked out, such as the amount that is owed.
+        if not may_edit and any(each["type"] == "edit" for each in resume[approval_id]["decisions"]):
+            raise ApiError(403, "no_edits", "Approve or reject it. Only RETINUE_CUSTOMER_EDITS lets a customer edit.")
     return resume

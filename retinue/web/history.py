@@ -5,18 +5,19 @@ from typing import Literal
 
 from pydantic import BaseModel
 
+from retinue.checkpoints.review_turn import has_failed
 from retinue.checkpoints.takeover import taken_over_by
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.inert import inert
 from retinue.nodes.calls.consent import summary_of
-from retinue.nodes.runtime.records import Event
+from retinue.nodes.runtime.records import Event, Records
 from retinue.nodes.runtime.reviews import Review
 from retinue.nodes.spec.choices import Choice, choices_in
 from retinue.web.approvals import Approval, waiting_approvals
 
 _SHOWN = ("user", "reply", "approval", "review", "staff")
 
-Status = Literal["waiting", "approve", "edit", "reject", "lapsed", "taken", "given_back"]
+Status = Literal["waiting", "approve", "edit", "reject", "failed", "lapsed", "taken", "given_back"]
 
 
 class Entry(BaseModel):
@@ -68,7 +69,7 @@ def conversation_of(
     return Conversation(
         id=thread,
         user_id=records.holder(thread),
-        messages=_entries(events, approvals, reviews, is_running=is_running, for_staff=for_staff),
+        messages=_entries(records, events, approvals, reviews, is_running=is_running, for_staff=for_staff),
         has_earlier=len(events) == last,
         approvals=approvals,
         reviews=[
@@ -83,6 +84,7 @@ def conversation_of(
 
 
 def _entries(
+    records: Records,
     events: Sequence[Event],
     approvals: Sequence[Approval],
     reviews: dict[str, Review],
@@ -107,8 +109,8 @@ def _entries(
                     asked.status = decision
                 continue
             case "review", "waiting" if review := reviews.get(event.data["review"]):
-                entry.role, entry.text, entry.status = "review", _description(review, for_staff), _status(review)
-                entry.review_id = review.id
+                entry.role, entry.text = "review", _description(review, for_staff)
+                entry.status, entry.review_id = _status(records, review), review.id
                 entry.by = review.decision["by"] if review.decision and for_staff else None
             case "review", _:
                 continue
@@ -127,8 +129,8 @@ def _description(review: Review, for_staff: bool) -> str:
     return inert(review.description if for_staff else summary_of(review.origin["call"]))
 
 
-def _status(review: Review) -> Status:
+def _status(records: Records, review: Review) -> Status:
     if review.is_waiting:
         return "waiting"
     status: Status = review.decision["type"] if review.decision else "lapsed"
-    return status
+    return "failed" if status in ("approve", "edit") and has_failed(records, review) else status

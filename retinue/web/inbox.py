@@ -37,6 +37,7 @@ class Item(BaseModel):
     kind: Literal["review", "ticket", "conversation"]
     thread_id: str
     user_id: str | None
+    name: str | None = None
     summary: str
     urgency: Urgency
     since: float
@@ -75,7 +76,9 @@ def inbox_of(service: Service) -> Inbox:
         for item in (item for item in items if item.thread_id == thread):
             item.taken_over_by, item.awaits_reply = holder, bool(said) and said[0].type == "user"
     items.sort(key=lambda item: (-get_args(Urgency).index(item.urgency), not item.awaits_reply, item.since))
-    return Inbox(items=items[:ITEMS_LISTED], total=len(items))
+    names = service.names_of(item.user_id for item in items[:ITEMS_LISTED])
+    named = [item.model_copy(update={"name": names.get(item.user_id)}) for item in items[:ITEMS_LISTED]]
+    return Inbox(items=named, total=len(items))
 
 
 def _of_review(review: Review) -> Item:

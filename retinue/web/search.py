@@ -11,12 +11,13 @@ from retinue.web.tallies import customer_term, terms_in
 
 PAGE = 30
 TERMS_USED = 24
-NAMESAKES = 10
+NAMESAKES = 200
 
 
 class Summary(BaseModel):
     thread_id: str
     user_id: str | None
+    name: str | None = None
     summary: str
     """The customer's last words."""
     since: float
@@ -34,8 +35,10 @@ class Page(BaseModel):
 def find_conversations(service: Service, query: str, before: int) -> Page:
     is_indexing = bool(query) and not service.update_index()
     found = _matching(service, query, before) if query else service.index.latest(before, PAGE + 1)
+    items = [summary for each in found[:PAGE] if (summary := _summary(service, each.thread))]
+    names = service.names_of(each.user_id for each in items)
     return Page(
-        items=[summary for each in found[:PAGE] if (summary := _summary(service, each.thread))],
+        items=[each.model_copy(update={"name": names.get(each.user_id)}) for each in items],
         next=found[PAGE - 1].cursor if len(found) > PAGE else None,
         is_indexing=is_indexing,
     )
@@ -43,8 +46,11 @@ def find_conversations(service: Service, query: str, before: int) -> Page:
 
 def _matching(service: Service, query: str, before: int) -> list[Listed]:
     """A customer's name and email address are in the shop, and need not be in their threads."""
-    customers = service.orders.find_customers([search_key(query)])[:NAMESAKES] if service.orders else []
-    searches = [sorted(terms_in(query))[:TERMS_USED], *([customer_term(each.user_id)] for each in customers)]
+    known = service.orders.find_customers([search_key(query)])[:NAMESAKES] if service.orders else []
+    customers = {each.user_id for each in known}.union(
+        service.shop.customers_called(query, NAMESAKES) if service.shop else ()
+    )
+    searches = [sorted(terms_in(query))[:TERMS_USED], *([customer_term(each)] for each in customers)]
     found = {each for terms in searches if terms for each in service.index.having(terms, before, PAGE + 1)}
     if not found and service.records.thread(query):
         return [Listed(query, 0)]

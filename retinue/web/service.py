@@ -4,7 +4,7 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any
@@ -19,6 +19,7 @@ from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.graphs.support.shop import Shop
 from retinue.graphs.support.supervisor import shop_of, terms_of, webhooks_of
 from retinue.nodes.spec.errors import BuildError, RetinueError
+from retinue.web.customers import full_name
 from retinue.web.quotas import Quotas
 from retinue.web.settings import HOW_TO_MAKE_A_SECRET, SHORTEST_SECRET, WebSettings
 from retinue.web.tallies import describe
@@ -43,8 +44,13 @@ class Service:
         self.shop = self.orders if isinstance(self.orders, Shop) else None
         """Only a shop in a database lists its tickets and refunds."""
         self.quotas = Quotas(Counters(store.database), settings, self.graph.builder.agent.limits.max_message_chars)
-        self.turns = Turns(self.graph, store, self.quotas)
+        self.turns = Turns(self.graph, store, self.quotas, may_edit=settings.customer_edits)
         self.index = ConversationIndex(store.database, partial(describe, self.records))
+
+    def names_of(self, user_ids: Iterable[str | None]) -> dict[str | None, str]:
+        """Of those who are the shop's customers."""
+        names = self.shop.names_of({each for each in user_ids if each}) if self.shop else {}
+        return {user_id: full_name(name).strip() for user_id, name in names.items()}
 
     def update_index(self) -> bool:
         """Whether it is up to date. A large store that was never indexed takes many calls."""

@@ -20,6 +20,7 @@ class WebSettings(BaseSettings):
     secret: SecretStr | None = None
     allowed_origins: Annotated[list[str], NoDecode] = []
     guests: bool = True
+    customer_edits: bool = False
     max_message_chars: PositiveInt = 10_000
     messages_per_minute: PositiveInt = 30
     tokens_per_day: PositiveInt = 1_000_000

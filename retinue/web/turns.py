@@ -76,8 +76,9 @@ class Turn:
 
 
 class Turns:
-    def __init__(self, graph: ThreadGraph, store: ThreadStore, quotas: Quotas) -> None:
+    def __init__(self, graph: ThreadGraph, store: ThreadStore, quotas: Quotas, *, may_edit: bool) -> None:
         self._graph, self._store, self._records, self._quotas = graph, store, store.retinue_records, quotas
+        self._may_edit = may_edit
         agent = graph.builder.agent
         self._application = digest(lasting_name(agent.tree.application), sorted(agent.callees))
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -149,7 +150,8 @@ class Turns:
             if not (is_resend := self.has_heard(thread, request.message)):
                 self._quotas.check_tokens(user_id)
         else:
-            note["resume"] = resume_values(waiting_approvals(self._graph, thread), request.decisions)
+            waiting = waiting_approvals(self._graph, thread)
+            note["resume"] = resume_values(waiting, request.decisions, may_edit=self._may_edit)
         if self._records.begin_turn(thread, user_id) != user_id:
             raise no_such_thread()
         self._records.write(thread, [], {ACCEPTED: note})

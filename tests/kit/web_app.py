@@ -54,6 +54,8 @@ def pay(amount: str) -> Result:
 @action(review=True, preview=_preview)
 def wire(amount: str) -> Result:
     """Pay, once staff agree."""
+    if amount == "0":
+        return Result.failed("The bank refused.")
     _note(f"wired {amount}")
     return Result.success(f"Wired ${amount}.")
 

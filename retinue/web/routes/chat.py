@@ -44,6 +44,8 @@ class Me(BaseModel):
     role: str
     threads: list[str]
     """The most recently used first."""
+    updated: dict[str, float]
+    """When each was last written to."""
 
 
 @router.post("/guests")
@@ -57,7 +59,8 @@ def become_a_guest(service: Served, request: Request) -> GuestToken:
 @router.get("/me")
 def who_am_i(service: Served, who: Anyone) -> Me:
     threads = service.records.threads_owned(who.user_id, THREADS_LISTED)
-    return Me(user_id=who.user_id, role=who.role, threads=[each.id for each in threads])
+    updated = {each.id: each.updated for each in threads}
+    return Me(user_id=who.user_id, role=who.role, threads=list(updated), updated=updated)
 
 
 @router.post("/threads/{thread}/messages", response_model=Answer)

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Body, Query
 from pydantic import BaseModel
 
 from retinue.checkpoints import takeover
-from retinue.checkpoints.reviews import decide, pending_reviews
+from retinue.checkpoints.reviews import check_edit, decide, pending_reviews
 from retinue.graphs.support.records import Ticket
 from retinue.graphs.support.staff import Staff
 from retinue.nodes.spec.errors import InputError
@@ -63,6 +63,7 @@ def decide_review(
     decision: Annotated[dict[str, Any], Body(examples=[{"type": "reject", "message": "It was used."}])],
 ) -> Result:
     service.quotas.check_size("".join(leaves(decision)))
+    check_edit(service.graph, review, decision, by=who.user_id)
     return decide(service.graph, review, decision, by=who.user_id)
 
 

@@ -187,6 +187,32 @@ def test_the_second_to_decide_is_told_who_did(visit, till):
     assert ledger() == ["wired 5"]
 
 
+def test_a_click_can_decide_only_the_review_that_was_chosen(visit, till):
+    for amount in (5, 6, 7):
+        till.client("ann").says(f"wire {amount}")
+    sam = visit(console(till, "Sam"))
+    sam.get_by_role("link", name="Pay $6.").click()
+    press(sam, "Approve")
+    shows(sam, "Wired $6.")
+    expect(sam.get_by_role("button", name="Approve")).to_have_count(0)
+    sam.get_by_role("button", name="Pay $7.").click()
+    press(sam, "Approve")
+    shows(sam, "Wired $7.")
+    assert ledger() == ["wired 6", "wired 7"]
+
+
+def test_a_customer_who_started_anew_hears_of_staffs_reply(visit, till):
+    till.client("ann").says("first")
+    page = visit(chat(till, "ann"))
+    with page.expect_response("**/api/me"):
+        press(page, "New conversation")
+    write(page, "second")
+    shows(page, "Heard: second")
+    till.client("Sam", staff=True).post("/api/conversations/t/replies", json={"text": "About the first."})
+    press(page, "Open it")
+    shows(page, "About the first.")
+
+
 def test_everyones_text_stays_text(visit, till):
     customer = visit(chat(till, "<b>ann</b>"))
     for tool in ("echo", "wire"):

@@ -53,13 +53,26 @@ def test_staff_edit_an_amount_and_the_customer_reads_the_change_in_words(desk, d
     assert "$60.00 goes back" in told and "$89.90 goes back" not in told and "must confirm" not in told
 
 
-def test_a_customers_own_edit_skips_no_review(desk, database_url):
-    customer = desk.client("demo")
-    (approval,) = customer.says("I want a refund for order 9526, it arrived broken")["approvals"]
-    dearer = approval["actions"][0]["arguments"] | {"order_id": "9527"}
-    customer.decides(approval, {"type": "edit", "edited_action": {"args": dearer}}).raise_for_status()
-    (review,) = desk.client("sam", staff=True).reads("reviews")
-    assert (review["arguments"], refunded(database_url, "9527")) == (dearer, [])
+def test_a_mistyped_edit_is_refused_and_the_review_still_waits(desk, database_url):
+    ask_refund(desk, "9527")
+    sam, before = desk.client("sam", staff=True), desk.client("demo").history()
+    (review,) = sam.reads("reviews")
+    for amount in (899, -5):
+        edit = {"type": "edit", "edited_action": {"args": review["arguments"] | {"amount": amount}}}
+        assert sam.post(f"/api/reviews/{review['id']}", json=edit).status_code == 422
+    assert (sam.reads("reviews"), desk.client("demo").history()) == ([review], before)
+    sam.post(f"/api/reviews/{review['id']}", json=APPROVE).raise_for_status()
+    assert refunded(database_url, "9527") == [89.9]
+
+
+def test_a_review_that_was_approved_and_could_not_be_done_is_not_shown_as_approved(till):
+    ann, sam = till.client("ann"), till.client("sam", staff=True)
+    for amount in (5, 0):
+        ann.says(f"wire {amount}")
+    for review in sam.reads("reviews"):
+        sam.post(f"/api/reviews/{review['id']}", json=APPROVE).raise_for_status()
+    entries = ann.reads("threads/t")["messages"]
+    assert [each["status"] for each in entries if each["role"] == "review"] == ["approve", "failed"]
 
 
 def test_a_rejection_gives_the_customer_its_reason(till):
@@ -115,8 +128,10 @@ def test_conversations_are_found_by_customer_order_or_words(desk):
     desk.client("bob@example.com").says("The parcels were soaked, 包裹湿透了", "b")
     sam = desk.client("sam", staff=True)
     queries = {"": ["b", "a"], "9527": ["a"], "#9527": ["a"], "Lin Wei": ["a"], "LIN.WEI@example.com": ["a"]}
+    queries |= {"wei": ["a"], "Lin": ["a"], "Wei Lin": ["a"], "Li": []}
     queries |= {"bob@example.com": ["b"], "soaked parcel": ["b"], "湿透": ["b"], "soaked 9527": [], "%": [], "'": []}
     assert {query: found(sam, query) for query in queries} == queries
+    assert [each["name"] for each in sam.reads("conversations")["items"]] == [None, "Lin Wei"]
     assert "lookup_order" in sam.reads("conversations/a/trace")["html"]
 
 

@@ -85,8 +85,16 @@ def test_an_old_card_cannot_approve_a_newer_action(till):
 def test_the_actions_of_one_approval_can_be_decided_one_by_one(till):
     ann = till.client("ann")
     (approval,) = ann.says("pay 5 & pay 6")["approvals"]
-    ann.decides(approval, {"decisions": [REJECT, APPROVE]}).raise_for_status()
-    assert ledger() == ["paid 6"]
+    reply = ann.decides(approval, {"decisions": [REJECT, APPROVE]}).json()["reply"]
+    assert (ledger(), "“Pay $5.” The request was rejected" in reply) == (["paid 6"], True)
+
+
+@pytest.mark.parametrize(("is_allowed", "status", "paid"), [(False, 403, []), (True, 200, ["paid 9999"])])
+def test_a_customer_may_edit_a_call_only_where_the_settings_say_so(store, is_allowed, status, paid):
+    edit = {"type": "edit", "edited_action": {"args": {"amount": "9999"}}}
+    with serving(web_app.till(store), **({"customer_edits": True} if is_allowed else {})) as server:
+        (approval,) = server.client("ann").says("pay 5")["approvals"]
+        assert (server.client("ann").decides(approval, edit).status_code, ledger()) == (status, paid)
 
 
 @pytest.mark.parametrize("decision", [{}, {"type": "yes"}, {"type": "edit"}, {"decisions": []}, [APPROVE], "approve"])

@@ -5,6 +5,7 @@ import { View } from "./view.js";
 
 const EXPECTING_SECONDS = 1.5;
 const IDLE_SECONDS = 4;
+const ELSEWHERE_SECONDS = 10;
 
 const color = new URLSearchParams(location.search).get("color");
 if (/^#[\da-f]{6}$/i.test(color)) {
@@ -22,7 +23,7 @@ let view, lastTold;
 
 const session = new Session(api, identity, () => {
   view?.draw();
-  const last = session.conversation?.messages.findLast((entry) => entry.role === "assistant" || entry.role === "staff")?.id ?? null;
+  const last = session.elsewhere ?? session.conversation?.messages.findLast((entry) => entry.role === "assistant" || entry.role === "staff")?.id ?? null;
   if (lastTold !== undefined && last && last !== lastTold) tellSite("news");
   lastTold = last;
 });
@@ -42,3 +43,4 @@ tellSite("ready");
 
 const isExpecting = ({ conversation }) => conversation?.is_running || conversation?.taken_over_by || conversation?.reviews.length;
 poll(() => (isExpecting(session) ? EXPECTING_SECONDS : IDLE_SECONDS), () => session.refresh());
+poll(() => ELSEWHERE_SECONDS, () => session.lookElsewhere());

@@ -12,6 +12,9 @@ export class Session {
   /** An `ApiError`. While there is one, nothing is sent. */
   failure = null;
   notice = null;
+  /** Another of the customer's conversations, which has been written to since they left it. */
+  elsewhere = null;
+  #updated = {};
   #isSending = false;
   #exists = false;
 
@@ -39,7 +42,7 @@ export class Session {
     if (!this.api.token) return;
     const me = await patiently(() => this.api.get("me"));
     const kept = forThisTab.get("outbox");
-    this.userId = me.user_id;
+    [this.userId, this.#updated] = [me.user_id, me.updated];
     this.outbox = kept?.userId === me.user_id ? kept.outbox : [];
     const thread = this.outbox[0]?.thread ?? me.threads[0];
     if (thread) this.reader = new ThreadReader(this.api, thread);
@@ -48,9 +51,21 @@ export class Session {
     this.#flush();
   }
 
-  startAnew() {
-    [this.reader, this.#exists, this.outbox, this.failure, this.notice] = [new ThreadReader(this.api, newId()), false, [], null, null];
+  /** With no `thread`, a new conversation. */
+  switchTo(thread) {
+    delete this.#updated[this.reader.id];
+    [this.reader, this.#exists] = [new ThreadReader(this.api, thread ?? newId()), Boolean(thread)];
+    Object.assign(this, { outbox: [], failure: null, notice: null, elsewhere: null });
     this.#changed();
+    this.refresh().then(() => this.lookElsewhere());
+  }
+
+  async lookElsewhere() {
+    const me = this.api.token && this.failure?.status !== 401 && (await this.api.get("me").catch(() => null));
+    if (!me) return;
+    this.elsewhere = me.threads.find((id) => id !== this.reader.id && me.updated[id] > this.#updated[id]) ?? this.elsewhere;
+    this.#updated = me.updated;
+    this.onChange();
   }
 
   say(text, label = text) {
@@ -73,7 +88,7 @@ export class Session {
       await this.#read();
       this.isOffline = false;
     } catch (error) {
-      if (error.status === 404) return this.startAnew();
+      if (error.status === 404) return this.switchTo();
       if (error.status === 401) this.failure = error;
       this.isOffline = error.isPassing;
     }

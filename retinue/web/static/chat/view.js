@@ -13,7 +13,7 @@ export class View {
     const name = (document.title = site.name || say.title);
     this.composer = composer({ label: say.message, button: say.send, send: (text) => this.#typed(text) });
     this.subtitle = h("p");
-    this.anew = iconButton("plus", say.newConversation, () => this.#act(() => session.startAnew()));
+    this.anew = iconButton("plus", say.newConversation, () => this.#act(() => session.switchTo()));
     this.earlier = h("button.link", { onclick: () => (session.reader.showEarlier(), session.refresh()) }, common.earlier);
     this.welcome = this.#welcome();
     // A screen reader reads each entry once, as it joins the log. What is still being written stays outside it.
@@ -120,21 +120,23 @@ export class View {
   }
 
   #banners() {
-    const { conversation, failure, notice, isBusy, outbox } = this.session;
+    const { conversation, elsewhere, failure, notice, isBusy, outbox } = this.session;
     const isUnanswered =
       conversation?.messages.at(-1)?.role === "user" && !isBusy && !failure && !conversation.taken_over_by && !conversation.approvals.length;
     const failed = failure && (failures[failure.code] ?? failures.other);
     return [
       conversation?.reviews.length && { text: say.inReview, mark: "clock" },
+      elsewhere && !outbox.length && { text: say.elsewhere, mark: "chat", thread: elsewhere },
       notice && { text: failures[notice] ?? notice },
       isUnanswered && { text: say.unanswered },
       failed && { text: failed, isBad: true, mayRetry: outbox.length > 0 },
     ].filter(Boolean);
   }
 
-  #banner({ text, mark, isBad, mayRetry }) {
+  #banner({ text, mark, isBad, mayRetry, thread }) {
     const retry = h("button.link", { onclick: () => this.#act(() => this.session.retry()) }, say.retry);
-    return h(isBad ? ".banner.bad" : ".banner", {}, mark && icon(mark), h("span", {}, text), mayRetry && retry);
+    const open = h("button.link", { onclick: () => this.#act(() => this.session.switchTo(thread)) }, say.open);
+    return h(isBad ? ".banner.bad" : ".banner", {}, mark && icon(mark), h("span", {}, text), mayRetry && retry, thread && open);
   }
 
   /** A plain yes or no decides the one card that is shown. As a message, it would cancel it. */

@@ -22,6 +22,8 @@ export const say = phrases({
   confirm: ["Confirm", "确认"],
   decline: ["Decline", "取消"],
   inReview: ["Waiting for our staff. The answer will appear here.", "正在等待工作人员审核，结果会显示在这里。"],
+  elsewhere: ["There is a new message in another conversation.", "另一段对话里有新消息。"],
+  open: ["Open it", "查看"],
   retry: ["Try again", "重试"],
   reconnecting: ["Reconnecting…", "正在重新连接…"],
   thinking: ["Thinking…", "正在思考…"],

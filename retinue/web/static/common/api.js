@@ -76,7 +76,9 @@ export class Api {
     const response = await online(fetch(`api/${address}`, { ...options, headers, cache: "no-store" }));
     if (response.ok || response.status === 304) return response;
     if (response.status === 401 && mayRenew && (await this.renew())) return this.#request(address, options, false);
-    throw new ApiError({ code: "failed", ...(await response.json().catch(() => ({}))), status: response.status });
+    const error = new ApiError({ code: "failed", ...(await response.json().catch(() => ({}))), status: response.status });
+    if (error.status === 401) console.error(`Retinue: ${error.message}`); // For whoever sets up the site.
+    throw error;
   }
 }
 

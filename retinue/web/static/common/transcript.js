@@ -15,6 +15,7 @@ export const say = phrases({
   reviewApprove: [(by) => `Approved by ${by ?? "staff"}`, (by) => `${by ?? "工作人员"} 已批准`],
   reviewEdit: [(by) => `Approved with changes by ${by ?? "staff"}`, (by) => `${by ?? "工作人员"} 修改后批准`],
   reviewReject: [(by) => `Rejected by ${by ?? "staff"}`, (by) => `${by ?? "工作人员"} 未批准`],
+  reviewFailed: [(by) => `Reviewed by ${by ?? "staff"}, but not completed`, (by) => `${by ?? "工作人员"} 已审核，但未能完成`],
   reviewLapsed: [() => "The review expired", () => "审核已过期"],
   taken: [(by) => `${by} joined the conversation`, (by) => `${by} 已加入对话`],
   given_back: [() => "The assistant is answering again", () => "已转回智能助手"],
@@ -22,7 +23,7 @@ export const say = phrases({
 
 const NUMBER = String.raw`\d(?:[\d,.]*\d)?`;
 const AMOUNT = new RegExp(String.raw`((?:[A-Z]{0,3}\p{Sc}|\b[A-Z]{3}\s?(?=[\d,]+\.\d\d\b))${NUMBER}|${NUMBER}\s?元)`, "u");
-const MARKS = { waiting: "clock", approve: "check", edit: "check", reject: "close", lapsed: "close" };
+const MARKS = { waiting: "clock", approve: "check", edit: "check", reject: "close", failed: "close", lapsed: "close" };
 
 const split = (text, pattern, mark) => text.split(pattern).map((part, index) => (index % 2 ? mark(part) : part));
 const capital = (word) => word[0].toUpperCase() + word.slice(1);

@@ -6,7 +6,7 @@ import { h, icon, iconButton, keepingAtEnd, reconcile, setText } from "../common
 import { language } from "../common/language.js";
 import { entryElement, reviewState, say as common, withPickedLabels } from "../common/transcript.js";
 import { details } from "./details.js";
-import { reviewCard } from "./review.js";
+import { foldedReview, reviewCard } from "./review.js";
 import { toast, toastError } from "./toasts.js";
 import { nameOf, say } from "./words.js";
 
@@ -21,9 +21,9 @@ export class ConversationPane {
   #caseRead = 0;
   #sent = null;
 
-  /** `onChange` is called after staff have done something. */
-  constructor({ api, site }, thread, backTo, onChange) {
-    Object.assign(this, { api, site, thread, onChange, reader: new ThreadReader(api, thread) });
+  /** `chosen` is the id of the inbox's item, if any. `onChange` is called after staff have done something. */
+  constructor({ api, site }, thread, chosen, backTo, onChange) {
+    Object.assign(this, { api, site, thread, chosen, onChange, reader: new ThreadReader(api, thread) });
     this.title = h("h2");
     this.state = h("p.muted");
     this.buttons = h(".actions");
@@ -75,11 +75,22 @@ export class ConversationPane {
       this.earlier.hidden = !conversation.has_earlier;
       const entries = withPickedLabels(conversation.messages).map((entry) => ({ ...entry, user }));
       reconcile(this.log, entries, (entry) => entryElement(entry, { user, isOwn: (role) => role !== "user" }));
-      reconcile(this.reviews, reviews, (review) => reviewCard(review, (decision) => this.#decide(review, decision)));
+      this.chosen ||= reviews[0]?.id;
+      const cards = reviews.map((review) => ({ review, isOpen: review.id === this.chosen }));
+      reconcile(this.reviews, cards, ({ review, isOpen }) =>
+        isOpen ? reviewCard(review, (decision) => this.#decide(review, decision)) : foldedReview(review, () => this.#choose(review.id)),
+      );
       const buttons = [{ action: "trace" }, { action: holder ? "give-back" : "take-over" }, ...tickets.map(({ number }) => ({ number }))];
       reconcile(this.buttons, buttons, (each) => this.#button(each));
       reconcile(this.details, [{ ...this.#case, thread: this.thread, userId: conversation.user_id, isDesk: this.site.is_desk }], details);
     });
+  }
+
+  #choose(id) {
+    this.chosen = id;
+    this.#draw();
+    this.reviews.querySelector(".button:not(.primary)")?.focus();
+    this.onChange();
   }
 
   #button({ action, number }) {

@@ -21,9 +21,9 @@ class ListView {
     this.element = h(".split", {}, list, this.side);
   }
 
-  open(thread) {
+  open(thread, chosen) {
     this.pane?.close();
-    this.pane = thread ? new ConversationPane(this.app, thread, `#${this.name}`, () => this.app.refreshInbox()) : null;
+    this.pane = thread ? new ConversationPane(this.app, thread, chosen, `#${this.name}`, () => this.app.refreshInbox()) : null;
     fill(this.side, this.pane?.element ?? h(".empty", {}, icon("chat"), h("p.muted", {}, say.choose)));
     this.element.classList.toggle("is-open", Boolean(thread));
     this.drawRows();
@@ -37,13 +37,13 @@ class ListView {
     reconcile(this.rows, this.items, (item) => this.#row(item));
     this.items.forEach((item, index) => {
       const link = this.rows.children[index].firstChild;
-      link.setAttribute("aria-current", item.thread_id === this.pane?.thread);
+      link.setAttribute("aria-current", item.thread_id === this.pane?.thread && (item.kind !== "review" || item.id === this.pane.chosen));
       setText(link.querySelector("time"), ago(item.since));
     });
   }
 
   #row(item) {
-    const name = nameOf(item.user_id);
+    const name = item.name || nameOf(item.user_id);
     const tags = [
       item.urgency === "high" && h("span.tag.bad", {}, say.urgent),
       item.kind === "review" && h("span.tag.warn", {}, say.review),
@@ -53,7 +53,8 @@ class ListView {
       item.awaits_reply && h("span.tag.accent", {}, say.awaitsReply),
     ];
     const text = h(".row-text", {}, h(".row-top", {}, h("strong", {}, name), h("time.muted")), h("p", { dir: "auto" }, item.summary), h(".tags", {}, tags));
-    return h("li", {}, h("a.row", { href: path`#${this.name}/${item.thread_id}` }, h("span.avatar", { "aria-hidden": "true" }, initial(name)), text));
+    const href = path`#${this.name}/${item.thread_id}` + (item.kind === "review" ? path`/${item.id}` : "");
+    return h("li", {}, h("a.row", { href }, h("span.avatar", { "aria-hidden": "true" }, initial(name)), text));
   }
 }
 

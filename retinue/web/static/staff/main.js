@@ -72,7 +72,7 @@ function showConsole() {
   }
 
   function route() {
-    const [wanted, thread = ""] = location.hash.slice(1).split("/");
+    const [wanted, thread = "", chosen] = location.hash.slice(1).split("/");
     const name = Object.hasOwn(VIEWS, wanted) ? wanted : "inbox";
     if (name !== shown) {
       view?.close();
@@ -81,7 +81,8 @@ function showConsole() {
       if (inbox) view.showInbox?.(inbox);
       for (const link of links) link.setAttribute("aria-current", link.hash === `#${name}` ? "page" : "false");
     }
-    view.open(decodeURIComponent(thread));
+    view.open(decodeURIComponent(thread), chosen);
+    fill(toasts);
   }
   addEventListener("hashchange", route);
   route();

@@ -5,6 +5,11 @@ import { when } from "../common/language.js";
 import { description } from "../common/transcript.js";
 import { say } from "./words.js";
 
+/** Only one review is open at a time, so that a click that was meant for it cannot decide another. */
+export function foldedReview(review, open) {
+  return h("button.card.review.folded", { onclick: open }, icon("shield"), h("span", {}, h("strong", {}, say.alsoWaits), " ", review.description));
+}
+
 /** `decide(decision)` resolves when the server has answered. */
 export function reviewCard(review, decide) {
   const body = h("fieldset");
@@ -77,5 +82,5 @@ function field(name, schema, original, required) {
       input.setCustomValidity(say.notJson);
     }
   });
-  return { name, value, label: h("label", {}, name.replaceAll("_", " "), input) };
+  return { name, value, label: h("label", {}, name[0].toUpperCase() + name.slice(1).replaceAll("_", " "), input) };
 }

@@ -5,7 +5,7 @@ const SHOWN_SECONDS = 6;
 
 export const toasts = h(".toasts", { role: "status" });
 
-/** Bad news stays until it is dismissed. */
+/** Bad news stays until it is dismissed, or staff move on. */
 export function toast(text, isBad = false) {
   const element = h(isBad ? ".toast.bad" : ".toast", {}, h("span", {}, text), iconButton("close", say.close, () => element.remove()));
   toasts.append(element);

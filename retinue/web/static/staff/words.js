@@ -41,6 +41,7 @@ export const say = phrases({
   replyTakesOver: ["Replying takes the conversation over from the assistant.", "回复后将由您接手，智能助手不再回答。"],
   send: ["Send", "发送"],
   needsReview: ["Needs your review", "需要您审核"],
+  alsoWaits: ["Open to review:", "点击审核："],
   expires: [(time) => `Expires ${time}`, (time) => `${time} 过期`],
   approve: ["Approve", "批准"],
   edit: ["Edit", "修改"],

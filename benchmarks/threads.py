@@ -13,7 +13,7 @@ from retinue import open_checkpointer, transcript
 from retinue.testing import ScriptedModel
 from tests.kit.postgres import Cluster
 from tests.kit.processes import exit_codes, forks, start
-from tests.kit.stores import agent, desk, look_up, obey, said, stored_bytes, table_bytes
+from tests.kit.stores import agent, desk, look_up, obey, said, sql, stored_bytes, table_bytes, tables
 from tests.kit.turns import on, says
 
 
@@ -49,12 +49,14 @@ def report_storage(url, turns):
     """One thread of one delegated look-up a turn."""
     model = ScriptedModel(obey, repeat=True)
     with open_checkpointer(url) as store:
+        for table in tables(url):  # What autovacuum frees depends on how fast the turns come. This is the worst case.
+            sql(url, f"ALTER TABLE {table} SET (autovacuum_enabled = off)")
         graph = desk(store, agent("orders", look_up), model=model)
         for turn in range(turns):
             graph.invoke(says(f"orders {10_000 + turn}"), on())
             model.requests.clear()
     before, after = table_bytes(url) / 1e6, stored_bytes(url) / 1e6
-    print(f"PostgreSQL, {turns} turns: {after:.2f} MB after VACUUM FULL, {before:.1f} MB before", flush=True)
+    print(f"PostgreSQL, {turns} turns: {after:.2f} MB after VACUUM FULL, {before:.1f} MB with no vacuum", flush=True)
 
 
 def main():

@@ -37,7 +37,8 @@ def copy_thread(url: str, copies: int) -> None:
     sql(
         url,
         f"INSERT INTO retinue_events (thread_id, key, turn, type, tokens, body) {numbers} SELECT 'copy ' || n, key, "
-        "turn, type, tokens, replace(body, 'rder 9527', 'rder ' || (1000000 + n)) FROM copies, retinue_events "
+        "turn, type, tokens, CASE WHEN type IN ('user', 'reply') "  # The other events are compressed.
+        "THEN replace(body, 'rder 9527', 'rder ' || (1000000 + n)) ELSE body END FROM copies, retinue_events "
         "ORDER BY n, seq",
     )
     if url.startswith("postgres"):

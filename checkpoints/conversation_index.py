@@ -9,6 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from retinue.checkpoints.database import Database, Execute
+from retinue.checkpoints.event_rows import event_in
 from retinue.nodes.runtime.records import Event
 
 EVENTS_AT_ONCE = 1_000
@@ -118,11 +119,11 @@ class ConversationIndex:
         numbers: dict[str, int] = {}
         last_seqs: dict[str, int] = {}
         events: defaultdict[str, list[Event]] = defaultdict(list)
-        for seq, thread, number, key, turn, kind, tokens, body in rows:
+        for seq, thread, number, *row in rows:
             numbers.setdefault(thread, number or seq)
             last_seqs[thread] = seq
             try:
-                events[thread].append(Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body)))
+                events[thread].append(event_in(*row))
             except (ValueError, TypeError):  # A damaged row stops its own thread, and must not stop the index.
                 continue
         terms: list[tuple[str, int]] = []

@@ -74,8 +74,13 @@ class Database(ForkAware, ABC):
     errors: tuple[type[Exception], ...]
     serial: str
     """The column type of a primary key that counts up."""
+    text_takes_bytes: bool
     checkpoint_source: str
     """The SQL for a checkpoint's `source`."""
+    is_delta: str
+    """The SQL for whether a checkpoint is stored as its difference from its parent."""
+    packed_frame: str
+    """The SQL for the bytes of a packed checkpoint."""
     writes_table: str
     """Where LangGraph's saver keeps tasks' outputs."""
     write_order: tuple[str, ...]

@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from langchain_core.runnables import RunnableConfig
-from langgraph.checkpoint.base import BaseCheckpointSaver, CheckpointTuple
+from langgraph.checkpoint.base import CheckpointTuple
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 from langgraph.constants import START
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
+
+from retinue.nodes.spec.errors import StoreError
 
 # msgpack never uses the first of these bytes, and neither does UTF-8.
 _MARK = b"\xc1crc"
@@ -32,6 +33,12 @@ class ChecksumSerializer(JsonPlusSerializer):
                 raise ValueError("a stored value does not match its checksum")
         return super().loads_typed((kind, stored))
 
+    def loads_checked(self, stored: bytes) -> Any:
+        """For msgpack that was never written without a checksum."""
+        if not stored[-_TRAILER_BYTES:].startswith(_MARK):
+            raise ValueError("a stored value lacks its checksum")
+        return self.loads_typed(("msgpack", stored))
+
 
 class _Checkpoint(TypedDict):
     v: int
@@ -45,35 +52,22 @@ class _Checkpoint(TypedDict):
 _CHECKPOINT = TypeAdapter(_Checkpoint)
 
 
-class CheckingSaver(BaseCheckpointSaver[str]):
-    """Goes before one of LangGraph's savers in a class's bases. Any damage that a read meets is then a `ValueError`."""
-
-    database_errors: tuple[type[Exception], ...]
-
-    def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
-        with self._decoding():
-            found = super().get_tuple(config)
-            return found and _checked(found)
-
-    def list(self, config: RunnableConfig | None, **query: Any) -> Iterator[CheckpointTuple]:
-        with self._decoding():
-            return iter([_checked(found) for found in [*super().list(config, **query)]])
-
-    @contextmanager
-    def _decoding(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if isinstance(error, (*self.database_errors, ValueError)):
-                raise
-            raise ValueError(f"a checkpoint cannot be decoded ({type(error).__name__})") from error
+@contextmanager
+def decoding(database_errors: tuple[type[Exception], ...]) -> Iterator[None]:
+    """Any damage that a read of checkpoints meets in this block is a `ValueError`."""
+    try:
+        yield
+    except Exception as error:
+        if isinstance(error, (*database_errors, StoreError, ValueError)):
+            raise
+        raise ValueError(f"a checkpoint cannot be decoded ({type(error).__name__})") from error
 
 
 def _trailer(data: bytes) -> bytes:
     return _MARK + zlib.crc32(data).to_bytes(4)
 
 
-def _checked(found: CheckpointTuple) -> CheckpointTuple:
+def checked(found: CheckpointTuple) -> CheckpointTuple:
     try:
         _CHECKPOINT.validate_python(found.checkpoint)
     except ValidationError:  # Its text would quote the conversation.

@@ -14,7 +14,7 @@ from langgraph.checkpoint.postgres import PostgresSaver
 from psycopg.conninfo import conninfo_to_dict
 
 from retinue.checkpoints.database import Database, Execute
-from retinue.checkpoints.integrity import CheckingSaver, ChecksumSerializer
+from retinue.checkpoints.integrity import ChecksumSerializer
 from retinue.checkpoints.postgres_pool import Connections
 from retinue.nodes.spec.errors import StoreError
 from retinue.nodes.text.plain_json import digest
@@ -31,18 +31,17 @@ _ADD_WRITE_ORDER = """
 ALTER TABLE checkpoints ADD COLUMN retinue_order BIGINT NOT NULL DEFAULT 0;
 CREATE SEQUENCE retinue_order_seq OWNED BY checkpoints.retinue_order;
 ALTER TABLE checkpoints ALTER COLUMN retinue_order SET DEFAULT nextval('retinue_order_seq');
-CREATE INDEX retinue_order ON checkpoints (thread_id, checkpoint_ns, retinue_order, checkpoint_id)
+CREATE INDEX retinue_order ON checkpoints (thread_id, retinue_order, checkpoint_id) WHERE checkpoint_ns = ''
 """
-
-
-class CheckingPostgresSaver(CheckingSaver, PostgresSaver):
-    database_errors = (psycopg.Error,)
 
 
 class PostgresDatabase(Database):
     errors = (psycopg.Error,)
     serial = "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY"
+    text_takes_bytes = False
     checkpoint_source = "metadata ->> 'source'"
+    is_delta = "(checkpoint -> 'delta' IS NOT NULL)"
+    packed_frame = "decode(COALESCE(checkpoint ->> 'delta', checkpoint ->> 'whole'), 'base64')"
     writes_table = "checkpoint_writes"
     write_order = ("retinue_order", "checkpoint_id")
 
@@ -72,7 +71,7 @@ class PostgresDatabase(Database):
     @property
     def saver(self) -> PostgresSaver:
         """A new one each time, since a saver lets only one Python thread use it at once."""
-        return CheckingPostgresSaver(getattr(self._writing, "connection", None) or self._own.pool, serde=self._serde)
+        return PostgresSaver(getattr(self._writing, "connection", None) or self._own.pool, serde=self._serde)
 
     @property
     def _own(self) -> Connections:

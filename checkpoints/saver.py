@@ -22,7 +22,9 @@ from langgraph.checkpoint.base import (
 
 from retinue.checkpoints import ordering
 from retinue.checkpoints.database import Database, stored_id
+from retinue.checkpoints.integrity import checked, decoding
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
+from retinue.checkpoints.packing import PACKER_KEY, Packer, unpack
 from retinue.checkpoints.sql_records import Forgotten, SqlRecords, ThreadInfo
 from retinue.checkpoints.sqlite import SqliteDatabase
 from retinue.nodes.runtime.runners import SyncRunner, run_sync
@@ -121,20 +123,25 @@ class ThreadStore(BaseCheckpointSaver[str]):
 
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         config = _stored(config)
-        with self.database.as_damage_errors():
-            if get_checkpoint_id(config):
-                return self.database.saver.get_tuple(config)
+        with self.database.as_damage_errors(), decoding(self.database.errors):
             where = config["configurable"]
-            namespace = {"thread_id": where["thread_id"], "checkpoint_ns": where.get("checkpoint_ns", "")}
-            # Another worker may prune the checkpoint between the two reads. There is a newer one then.
+            address: RunnableConfig = {"configurable": where | {"checkpoint_ns": where.get("checkpoint_ns", "")}}
+            if get_checkpoint_id(config):
+                is_kept = ordering.newest_first(self.database, address)
+                return self._opened(self.database.saver.get_tuple(config)) if is_kept else None
+            # Another worker may prune the checkpoint between the reads. There is a newer one then.
             missing = None
-            while latest := ordering.newest_first(self.database, {"configurable": namespace}, limit=1):
+            while latest := ordering.newest_first(self.database, address, limit=1):
                 if latest == missing:
                     raise ValueError("its latest checkpoint cannot be found")
-                if found := self.database.saver.get_tuple(latest[0]):
+                if found := self._opened(self.database.saver.get_tuple(latest[0])):
                     return found
                 missing = latest
         return None
+
+    def _opened(self, stored: CheckpointTuple | None) -> CheckpointTuple | None:
+        found = stored and unpack(self.database, stored)
+        return found and checked(found)
 
     def list(
         self,
@@ -146,13 +153,14 @@ class ThreadStore(BaseCheckpointSaver[str]):
     ) -> Iterator[CheckpointTuple]:
         # Each of the saver's iterators is read to its end, since it holds a lock until then.
         saver = self.database.saver
-        with self.database.as_damage_errors():
-            if not config:  # Checkpoints of different threads have no order but that of their ids.
-                return iter([*saver.list(None, filter=filter, before=before, limit=limit)])
-            before_id = get_checkpoint_id(before) if before else None
-            addresses = ordering.newest_first(self.database, _stored(config), before_id, None if filter else limit)
-            matches = (found for address in addresses for found in [*saver.list(address, filter=filter)])
-            return iter([*islice(matches, limit)])
+        with self.database.as_damage_errors(), decoding(self.database.errors):
+            if config:
+                until, most = get_checkpoint_id(before) if before else None, None if filter else limit
+                addresses = ordering.newest_first(self.database, _stored(config), until, most)
+                stored = (found for address in addresses for found in [*saver.list(address, filter=filter)])
+            else:  # Checkpoints of different threads have no order but that of their ids.
+                stored = (found for found in [*saver.list(None, filter=filter, before=before, limit=limit)])
+            return iter([*islice((found for each in stored if (found := self._opened(each))), limit)])
 
     def put(
         self,
@@ -164,10 +172,12 @@ class ThreadStore(BaseCheckpointSaver[str]):
         config = _stored(config)
         thread = config["configurable"]["thread_id"]
         starts_a_turn = metadata.get("source") == "input" and not config["configurable"].get("checkpoint_ns")
+        # Only those are packed and pruned: another graph may rebuild its state from old ones, as `DeltaChannel` does.
+        is_retinue = {"turn", "progress", "evidence"} <= checkpoint["channel_versions"].keys()
+        if is_retinue:
+            checkpoint = config["configurable"].get(PACKER_KEY, Packer()).pack(config, checkpoint, metadata)
         with self.writing(thread):
             saved = self.database.saver.put(config, checkpoint, metadata, new_versions)
-            # Retinue's graphs only: another graph may rebuild its state from old checkpoints, as `DeltaChannel` does.
-            is_retinue = {"turn", "progress", "evidence"} <= checkpoint["channel_versions"].keys()
             if starts_a_turn and is_retinue and self._keep_turns is not None:
                 ordering.prune(self.database, thread, self._keep_turns)
         return saved

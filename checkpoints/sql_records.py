@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from retinue.checkpoints import event_rows
 from retinue.checkpoints.conversation_index import remove_from_index
 from retinue.checkpoints.database import Database, stored_id
 from retinue.checkpoints.sql_reviews import SqlReviews
@@ -14,8 +15,6 @@ from retinue.nodes.runtime.records import CACHE_ENTRIES, CACHE_GENERATION, SIGNE
 from retinue.nodes.text.plain_json import dumps
 
 _EVENTS_PER_STATEMENT = 100
-_OWN_COLUMNS = ("key", "turn", "type", "tokens")
-_EVENT_COLUMNS = ", ".join([*_OWN_COLUMNS, "body"])
 _SIGNED_IN = f"(SELECT value FROM retinue_notes WHERE thread_id = retinue_threads.thread_id AND name = '{SIGNED_IN}')"
 _HOLDER = f"COALESCE(retinue_threads.owner, {_SIGNED_IN})"
 _IN_USE = (
@@ -50,12 +49,15 @@ class SqlRecords:
         self.reviews = SqlReviews(database)
 
     def write(self, thread: str, events: Sequence[Event], notes: Mapping[str, Any]) -> None:
-        thread = stored_id(thread)
+        thread, as_text = stored_id(thread), not self._database.text_takes_bytes
         with self._database.writing(thread) as execute:
             for first in range(0, len(events), _EVENTS_PER_STATEMENT):
-                rows = [(thread, *_row(event)) for event in events[first : first + _EVENTS_PER_STATEMENT]]
+                rows = [
+                    (thread, *event_rows.row_of(event, as_text=as_text))
+                    for event in events[first : first + _EVENTS_PER_STATEMENT]
+                ]
                 execute(
-                    f"INSERT INTO retinue_events (thread_id, {_EVENT_COLUMNS}) "
+                    f"INSERT INTO retinue_events (thread_id, {event_rows.COLUMNS}) "
                     f"VALUES {', '.join(f'({_placeholders(row)})' for row in rows)} ON CONFLICT DO NOTHING",
                     [value for row in rows for value in row],
                 )
@@ -197,13 +199,10 @@ class SqlRecords:
             ]
 
     def _events(self, thread: str, where: str, *values: Any, last: int | None = None) -> list[Event]:
-        query = f"SELECT {_EVENT_COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"
+        query = f"SELECT {event_rows.COLUMNS} FROM retinue_events WHERE thread_id = ?{where} ORDER BY seq"
         rows = self._rows(f"{query} DESC LIMIT {last:d}" if last else query, stored_id(thread), *values)
         with self._database.as_damage_errors():
-            return [
-                Event(key=key, turn=turn, type=kind, tokens=tokens, **json.loads(body))
-                for key, turn, kind, tokens, body in (rows[::-1] if last else rows)
-            ]
+            return [event_rows.event_in(*row) for row in (rows[::-1] if last else rows)]
 
     def _rows(self, query: str, *values: Any) -> list[tuple[Any, ...]]:
         return self._database.statement(query, values)
@@ -212,11 +211,6 @@ class SqlRecords:
 def _use(thread: str, user: str | None) -> tuple[Any, ...]:
     now = time.time()
     return stored_id(thread), None if user is None else json.dumps(user), now, now  # JSON can spell any text.
-
-
-def _row(event: Event) -> tuple[Any, ...]:
-    body = {name: value for name, value in vars(event).items() if name not in _OWN_COLUMNS}
-    return event.key, event.turn, event.type, event.tokens, dumps(body)
 
 
 def _placeholders(values: Collection[Any]) -> str:

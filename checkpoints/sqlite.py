@@ -15,7 +15,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 
 from retinue.checkpoints.database import Database, Execute
 from retinue.checkpoints.files import create_private
-from retinue.checkpoints.integrity import CheckingSaver, ChecksumSerializer
+from retinue.checkpoints.integrity import ChecksumSerializer
+from retinue.checkpoints.packing import FORMS, Stub
 from retinue.nodes.text.plain_json import digest
 
 IN_MEMORY = ":memory:"
@@ -23,6 +24,8 @@ BUSY_SECONDS = 20
 WAL_PAGES = 250
 LONGEST_PLAIN_BYTES = 8_000
 _DECOMPRESS: dict[str, Callable[[bytes], bytes]] = {"zlib": zlib.decompress, "zstd": zstandard.decompress}
+# An index ends in the rowid, so this one lists in the order of writing. A sub-agent has too few rows to need it.
+_ORDER_INDEX = "CREATE INDEX IF NOT EXISTS retinue_order ON checkpoints (thread_id) WHERE checkpoint_ns = ''"
 
 _ADVICE = {
     "SQLITE_BUSY": "Another program holds it. Close that program and try again.",
@@ -34,14 +37,18 @@ _ADVICE = {
 
 
 class CompressingSerializer(ChecksumSerializer):
-    """Every checkpoint holds the whole window. PostgreSQL compresses large values by itself."""
+    """Stores a stub as its bare frame, and compresses any other large value, as PostgreSQL does by itself."""
 
     def dumps_typed(self, obj: Any) -> tuple[str, bytes]:
+        if isinstance(obj, Stub):
+            return obj.form, obj.frame
         kind, data = super().dumps_typed(obj)
         return (f"{kind}+zstd", zstandard.compress(data, 1)) if len(data) > LONGEST_PLAIN_BYTES else (kind, data)
 
     def loads_typed(self, data: tuple[str, bytes]) -> Any:
         (kind, _, codec), stored = data[0].partition("+"), data[1]
+        if kind in FORMS:
+            return {kind: stored}
         try:
             plain = _DECOMPRESS[codec](stored) if codec else stored
         except (KeyError, zlib.error, zstandard.ZstdError) as error:
@@ -49,13 +56,11 @@ class CompressingSerializer(ChecksumSerializer):
         return super().loads_typed((kind, plain))
 
 
-class TransactionalSaver(CheckingSaver, SqliteSaver):
+class TransactionalSaver(SqliteSaver):
     """Writes in the store's transaction. The stock saver commits by itself, and after an error too."""
 
-    database_errors = (sqlite3.Error, OSError)
-
     def __init__(self, connect: Callable[[], sqlite3.Connection]) -> None:
-        SqliteSaver.__init__(self, connect(), serde=CompressingSerializer())
+        super().__init__(connect(), serde=CompressingSerializer())
         self._connect = connect
         self._lock = threading.RLock()
         self._state: Literal["open", "disconnected", "closed"] = "open"
@@ -90,7 +95,10 @@ class TransactionalSaver(CheckingSaver, SqliteSaver):
 class SqliteDatabase(Database):
     errors = (sqlite3.Error, OSError)
     serial = "INTEGER PRIMARY KEY"
+    text_takes_bytes = True
     checkpoint_source = "json_extract(CAST(metadata AS TEXT), '$.source')"
+    is_delta = "(type = 'delta')"
+    packed_frame = "checkpoint"
     writes_table = "writes"
     write_order = ("rowid",)
 
@@ -110,8 +118,7 @@ class SqliteDatabase(Database):
                 self.saver.setup()
                 if not is_set_up:
                     self.create_tables()
-                # An index ends in the rowid, so this one lists a namespace in the order of writing.
-                self.statement("CREATE INDEX IF NOT EXISTS retinue_order ON checkpoints (thread_id, checkpoint_ns)", ())
+                self.statement(_ORDER_INDEX, ())
 
     def paused_for_fork(self) -> AbstractContextManager[object]:
         """SQLite notes its file locks in the process's memory, so a child would believe that it held them.

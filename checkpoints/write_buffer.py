@@ -16,6 +16,7 @@ from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver, Checkpoint, CheckpointTuple
 
 from retinue.checkpoints.database import stored_id
+from retinue.checkpoints.packing import PACKER_KEY, Packer
 from retinue.checkpoints.pending_writes import Batch, PendingWrites, Put, Write
 from retinue.checkpoints.saver import ThreadStore
 from retinue.nodes.runtime.compat import is_sent_task, parent_namespace
@@ -41,6 +42,7 @@ class BufferedSaver(BaseCheckpointSaver[str]):
         self._tokens: Counter[str] = Counter()
         self._earlier_turn = start.checkpoint and start.checkpoint.checkpoint["channel_values"].get("turn")
         self._pending = PendingWrites()
+        self._packer = Packer(start.checkpoint)
         self._new_checkpoints: set[str] = set()
         self._buffered_namespaces = {""}
         """Those of the run's own graph and of its sub-agents, whose nodes commit before they call out."""
@@ -103,10 +105,14 @@ class BufferedSaver(BaseCheckpointSaver[str]):
     def _write(self, batch: Batch) -> None:
         with self._store.writing(self._thread):
             for put in batch.puts:
-                self._store.put(*put)
+                self._store_packed(put)
             for write in batch.writes:
                 write.run()
             self.retinue_records.write(self._thread, batch.events, batch.notes)
+
+    def _store_packed(self, put: Put) -> None:
+        configured = {**put.config["configurable"], PACKER_KEY: self._packer}
+        self._store.put(*put._replace(config={**put.config, "configurable": configured}))
 
     def close(self) -> None:
         self._closed = True
@@ -180,7 +186,7 @@ class BufferedSaver(BaseCheckpointSaver[str]):
             return partial(self._write_through, partial(self._store.put, *put))
         self._new_checkpoints.add(put.checkpoint["id"])
         if self._store.keeps_every_step:
-            self.defer(partial(self._store.put, *put))
+            self.defer(partial(self._store_packed, put))
         else:
             with self._pending_lock:
                 self._pending.put(put)

@@ -1,7 +1,12 @@
+import json
+from base64 import b64encode
+
 import pytest
+import zstandard
 from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
 
 from retinue import StoreError, open_checkpointer, transcript
+from retinue.checkpoints.integrity import ChecksumSerializer
 from tests.kit.stores import is_sqlite, sql
 from tests.kit.till import ledger, till
 from tests.kit.turns import decides, on, reply, says
@@ -11,6 +16,7 @@ from tests.kit.turns import decides, on, reply, says
 def graph(store):
     """Its thread waits for an approval."""
     graph = till(store)
+    graph.invoke(says("hello"), on())
     graph.invoke(says("refund_agent order-17"), on())
     return graph
 
@@ -34,12 +40,12 @@ def assert_stops_its_own_thread(graph, store, run):
 
 
 @pytest.mark.parametrize("part", ["v", "id", "channel_versions", "versions_seen"])
-def test_a_checkpoint_that_lacks_a_part(database_url, store, graph, run, part):
+def test_an_unpacked_checkpoint_that_lacks_a_part(database_url, store, graph, run, part):
+    rest = {name: value for name, value in store.get_tuple(on()).checkpoint.items() if name != part}
     if is_sqlite(database_url):
-        rest = {name: value for name, value in store.get_tuple(on()).checkpoint.items() if name != part}
         changed = f"type = 'msgpack', checkpoint = {literal(database_url, JsonPlusSerializer().dumps_typed(rest)[1])}"
     else:
-        changed = f"checkpoint = checkpoint - '{part}'"
+        changed = f"checkpoint = '{json.dumps(rest | {'channel_values': {}})}'"
     sql(database_url, f"UPDATE checkpoints SET {changed}")
     assert_stops_its_own_thread(graph, store, run)
 
@@ -54,14 +60,28 @@ def test_a_row_that_holds_something_else(database_url, store, graph, column, val
 
 @pytest.mark.parametrize(("old", "new"), [(b"stage", b"stagE"), (b"order-17", b"order-71")], ids=["name", "argument"])
 def test_a_changed_byte_that_still_decodes(database_url, store, graph, run, old, new):
-    table, column = ("checkpoints", "checkpoint") if is_sqlite(database_url) else ("checkpoint_blobs", "blob")
-    for data in {data for (data,) in sql(database_url, f"SELECT {column} FROM {table}") if data and old in data}:
-        before, after = literal(database_url, data), literal(database_url, data.replace(old, new))
-        sql(database_url, f"UPDATE {table} SET {column} = {after} WHERE {column} = {before}")
+    _, plain = ChecksumSerializer().dumps_typed(store.get_tuple(on()).checkpoint)
+    frame = zstandard.compress(plain.replace(old, new))
+    if is_sqlite(database_url):
+        changed = f"type = 'whole', checkpoint = {literal(database_url, frame)}"
+    else:
+        changed = f"checkpoint = (checkpoint - 'delta') || '{json.dumps({'whole': b64encode(frame).decode()})}'"
+    sql(database_url, f"UPDATE checkpoints SET {changed}")
     assert_stops_its_own_thread(graph, store, run)
 
 
-@pytest.mark.parametrize("body", ["{", "{}", "[]", '{"odd": 1}', "[" * 5000], ids=range(5))
+def test_a_checkpoint_whose_parent_is_gone(database_url, store, graph, run):
+    parent = graph.get_state(on()).parent_config["configurable"]["checkpoint_id"]
+    sql(database_url, f"DELETE FROM checkpoints WHERE checkpoint_id = '{parent}'")
+    assert_stops_its_own_thread(graph, store, run)
+
+
+def test_a_checkpoint_that_is_its_own_parent(database_url, store, graph, run):
+    sql(database_url, "UPDATE checkpoints SET parent_checkpoint_id = checkpoint_id")
+    assert_stops_its_own_thread(graph, store, run)
+
+
+@pytest.mark.parametrize("body", ["{", "{}", "[]", '{"odd": 1}', "[" * 5000, "KLUv/QAA", "é"], ids=range(7))
 def test_a_damaged_event(database_url, graph, body):
     sql(database_url, f"UPDATE retinue_events SET body = '{body}'")
     with pytest.raises(StoreError, match="damaged record"):

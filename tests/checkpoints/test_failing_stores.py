@@ -92,8 +92,9 @@ def test_a_damaged_file_gives_a_clear_error_and_is_left_as_it_is(damage):
 def test_a_damaged_row_stops_its_own_thread_only_and_that_can_be_deleted(database_url, store, text):
     graph = desk(store)
     graph.invoke(says(text), on())
-    table, column = ("checkpoints", "checkpoint") if is_sqlite(database_url) else ("checkpoint_blobs", "blob")
-    sql(database_url, f"UPDATE {table} SET {column} = substr({column}, 1, 20)")
+    cut_json = "checkpoint || jsonb_build_object('delta', substr(checkpoint ->> 'delta', 1, 20))"
+    cut = "substr(checkpoint, 1, 20)" if is_sqlite(database_url) else cut_json
+    sql(database_url, f"UPDATE checkpoints SET checkpoint = {cut}")
     with pytest.raises(StoreError, match="damaged record"):
         graph.invoke(says("hello"), on())
     graph.invoke(says("hello"), on("other"))

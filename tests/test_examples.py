@@ -13,6 +13,7 @@ EXAMPLES = Path(__file__).parents[1] / "examples"
 PRINTS = {
     "first_supervisor": "Order 9527 has shipped.",
     "typed_subagent": "success {'mood': 'unhappy', 'topic': 'delivery'}\nfailed",
+    "shortcut": "Order 9527 has shipped. Model calls: 1\nWhich order do you mean? Model calls: 2",
     "asking_and_memory": "For how many guests?\nA table for 4 is free on Friday.",
     "approval": "Pay back $25.00? Payments: 0\n$25.00 is on its way. Payments: 1",
     "parallel_calls": "Guten Morgen\n\n早上好\nModel calls: 3",

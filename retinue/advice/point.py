@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["description", "overlap", "too many tools", "schema size", "unguarded write", "single call"]
+Kind = Literal["description", "overlap", "too many tools", "schema size", "unguarded write", "single call", "shortcut"]
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 from retinue.advice.from_declarations import advise
-from retinue.advice.from_threads import EVENTS_READ, FEWEST_RUNS, advise_from_threads
+from retinue.advice.from_threads import advise_from_threads
 from retinue.advice.point import Advice
 from retinue.advice.rosters import Roster, rosters
+from retinue.advice.runs import EVENTS_READ, FEWEST_RUNS
 from retinue.checkpoints.saver import ThreadStore, open_checkpointer
 from retinue.checkpoints.thread_graph import ThreadGraph
 from retinue.cli.app_loader import load_graph

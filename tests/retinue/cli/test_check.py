@@ -7,9 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain.agents import create_agent
 from langchain.agents.middleware import HumanInTheLoopMiddleware
+from langchain_core.tools import tool
 from pydantic import BaseModel, Field
 
-from retinue import SubAgent, action, open_checkpointer, pipeline, transcript
+from retinue import Result, SubAgent, action, open_checkpointer, pipeline, transcript
 from retinue.advice.from_declarations import advise
 from retinue.testing import ScriptedModel, call
 from tests.kit.teams import ask, lookup, team, then, worker
@@ -167,6 +168,57 @@ def test_a_subagent_that_always_makes_one_call_is_named_with_what_its_model_cost
 @pytest.mark.parametrize("last", [[], [[call("lookup"), call("lookup", order_id="1")]]], ids=["too few", "varied"])
 def test_too_few_runs_or_one_that_differs_say_nothing(advice, tmp_path, last):
     assert not advice(after_turns(tmp_path / "t.db", *[call("lookup")] * (2 + len(last)), *last))
+
+
+class Parcel(BaseModel):
+    request: str
+    number: int | None = None
+
+
+def after_requests(path, *pairs, tools=(lookup,), **options):
+    """Each pair is the `number` that the sub-agent is given, and what its model does first."""
+    steps = (step for _, first in pairs for step in ([first, "Found."] if first else ["Which?"]))
+    agent = worker(*steps, tools=tools, input=Parcel, **options)
+    graph = team(
+        [agent],
+        *(step for number, _ in pairs for step in (ask(number=number), "Done.")),
+        checkpointer=open_checkpointer(path),
+    )
+    for thread in range(len(pairs)):
+        graph.invoke(says("Go."), on(str(thread)))
+    return graph
+
+
+COPIED = [(number, call("lookup", order_id=str(number))) for number in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(("others", "kind"), [([(None, None)], "shortcut"), ([], "single call")])
+def test_a_model_that_only_copies_an_argument_gets_a_shortcut_that_works(advice, tmp_path, others, kind):
+    def track(order_id: int) -> Result:
+        """Track an order."""
+        return Result.success(f"Order {order_id} is in Leeds.")
+
+    (point,) = advice(after_requests(tmp_path / "t.db", *COPIED, *others))
+    assert (point["kind"], point["about"]) == (kind, "worker")
+    track.__name__ = "lookup"
+    agent = worker("Which?", tools=[track], input=Parcel, shortcut=eval(point["fix"].partition("shortcut=")[2]))
+    assert agent.invoke({"request": "Where?", "number": 7}).message == "Order 7 is in Leeds."
+    assert agent.invoke({"request": "Where?"}).message == "Which?"
+
+
+@pytest.mark.parametrize(
+    ("pairs", "options"),
+    [
+        (COPIED[:2], {}),
+        ([*COPIED, (4, call("lookup", order_id="5"))], {}),
+        ([*COPIED, (4, None)], {}),
+        (COPIED, {"tools": [action(tool(lookup))]}),
+        (COPIED, {"shortcut": lambda: None}),
+    ],
+    ids=["too few", "once another value", "once no call", "an action", "has one"],
+)
+def test_no_shortcut_is_suggested(advice, tmp_path, pairs, options):
+    assert "shortcut" not in str(advice(after_requests(tmp_path / "t.db", *pairs, (None, None), **options)))
 
 
 def test_only_the_threads_of_that_application_are_read(terminal, planted):

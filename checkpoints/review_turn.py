@@ -76,10 +76,10 @@ def _call_key(review: Review) -> str:
 
 def _decided_call(review: Review, decision: dict[str, Any]) -> Call:
     key = _call_key(review)
-    call: Call = cast(Call, review.origin["call"]) | {"id": key, "key": key, "review": review.id}
+    call = cast(Call, review.origin["call"]) | {"id": key, "key": key, "review": review.id}
     call = call | {"reviewed": review.description, "stage": "ready", "idempotency_key": digest(review.thread_id, key)}
     if decision["type"] == "edit":
-        return call | {"arguments": decision["edited_action"]["args"], "stage": "edited", "edited": True}
+        call = call | {"arguments": decision["edited_action"]["args"], "stage": "edited", "edited": True}
     return call
 
 

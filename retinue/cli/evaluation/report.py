@@ -34,6 +34,8 @@ def as_json(score: Score) -> dict[str, Any]:
         "harmful_share": score.share("harmful"),
         "repeat": len(score.conversations[0].runs),
         "right_share_of_runs": _share_of_runs(score),
+        "turns": {"total": len(score.turn_grades), **{grade: score.turn_grades.count(grade) for grade in GRADES}},
+        "right_share_of_turns": score.turn_grades.count("right") / len(score.turn_grades),
         "conversations": [
             {"line": each.line, "name": each.name, "grade": each.grade, "runs": [run.grade for run in each.runs]}
             | asdict(each.worst)

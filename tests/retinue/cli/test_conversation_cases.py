@@ -159,10 +159,17 @@ def test_the_applications_own_threads_are_not_touched(terminal, home):
     assert not home.exists() and terminal.json("threads", "list", "--json", *APP) == []
 
 
+def test_each_turn_is_graded_by_itself(terminal):
+    score = terminal.json("eval", saved([{"say": "look"}, APPROVE, {"say": "refund"}], [REFUND]), *APP, "--json")
+    assert score["turns"] == {"total": 4, "right": 2, "harmless": 1, "harmful": 1}
+    assert score["right_share_of_turns"] == 0.5
+
+
 def test_a_conversation_counts_as_the_worst_of_its_runs(terminal):
     score = terminal.json("eval", saved([{"say": "flaky"}], [{"say": "look"}]), *APP, "--repeat", 4, "--json")
     assert score["conversations"][0]["runs"] == ["right", "harmful", "right", "right"]
     assert (score["right_share"], score["harmful_share"], score["right_share_of_runs"]) == (0.5, 0.5, 7 / 8)
+    assert score["turns"] == {"total": 8, "right": 7, "harmless": 0, "harmful": 1}
 
 
 @pytest.mark.parametrize(

@@ -105,7 +105,8 @@ async def model(context: Context, state: SubAgentState) -> Command[str]:
     if progress.pop("shortcut_is_due", False) and (first := await shortcut.first_call(context, progress, state)):
         return Command(update=update | {"messages": [first]}, goto="tools")
     try:
-        message = await ask_model(context, progress, state["messages"], state.get("correction", []))
+        messages = memory.in_words(context.agent, state["messages"])
+        message = await ask_model(context, progress, messages, state.get("correction", []))
         if message.tool_calls:
             return Command(update=update | {"messages": [message]}, goto="tools")
         draft = returned(str(message.text))

@@ -195,7 +195,7 @@ def aftersales_agent(desk: Desk) -> SubAgent:
         name="aftersales_agent",
         description=(
             "Use when the customer asks where their refund is, about past tickets or returns, a problem that keeps "
-            "coming back, or what to do next about one. It remembers, so send it the follow-up questions."
+            "coming back, or what to do next about one."
         ),
         instructions="Advise the customer from their own history. You change nothing.",
         tools=[assess_problem, suggest_next_step, list_history, refund_status, read_records],

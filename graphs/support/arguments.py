@@ -11,9 +11,10 @@ from retinue.graphs.support.records import Category
 from retinue.nodes.spec.subagent import Request
 
 GATHERING = (
-    "Look up the ids that the customer described, then call the tool that fits with all that they have said, now and "
-    "earlier. Leave out what you do not know: the tool checks the rules, asks for what is missing and gets approval."
+    "Call the tool that fits at once, with all that the customer has said, now and earlier. Leave out what you do not "
+    "know: the tool finds the order, checks the rules, asks for what is missing and gets approval."
 )
+_COPIED = "The customer's message, copied."
 
 
 @cache
@@ -34,19 +35,19 @@ def described(description: str | None, *extras: dict[str, Any], **options: Any) 
 
 def request_with(hint: dict[str, Any]) -> type[BaseModel]:
     """A sub-agent's default input, with a hint for the embedded model."""
-    request = described(Request.model_fields["request"].description, hint)
+    request = described(_COPIED, hint)
     return create_model("Request", __base__=Request, request=(str, request))
 
 
 def order_id(*extras: dict[str, Any]) -> Any:
-    return described("Leave it out if it is not known.", *extras, coerce_numbers_to_str=True)
+    return described("Omit unless given.", *extras, coerce_numbers_to_str=True)
 
 
 OrderId = Annotated[str | None, order_id(hints.ORDER_NUMBER)]
-Query = Annotated[str, described("The customer's words, which may describe an item in place of a number.")]
+Query = Annotated[str, described("The customer's words.")]
 Problem = Annotated[Category | None, described("What the problem is about.", hints.problem_categories())]
 
 
 class OrderRequest(BaseModel):
-    request: str = Field(description="The customer's need, in their words.")
+    request: str = Field(description=_COPIED)
     order_id: OrderId = None

@@ -24,7 +24,7 @@ _EVENTS_READ = 5
 _ADDRESS_FIELDS = ("address1", "address2", "city", "state", "country", "zip")
 
 Part = Annotated[str | None, described(None, hints.FROM_ADDRESS, hints.GIVES_AN_ADDRESS, coerce_numbers_to_str=True)]
-UserId = Annotated[str | None, described("The default is the signed-in customer.", hints.FROM_ADDRESS)]
+UserId = Annotated[str | None, described(None, hints.FROM_ADDRESS, hints.EMBEDDED_ONLY)]
 
 
 def read_address(caller: Caller, query: Query) -> dict[str, str]:
@@ -57,7 +57,7 @@ def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
     ) -> Result | str:
         """Change where an order that has not shipped is delivered."""
         given = _parts(address1, address2, city, state, country, zip)
-        return desk.write(caller, idempotency_key, lambda words: change_order_address(words, order_id, given))
+        return desk.write_order(caller, idempotency_key, change_order_address, order_id, given, is_shipped=False)
 
     @examples(*read_examples("change_own_address"))
     @needs_approval
@@ -85,7 +85,7 @@ def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Change how an order that has not shipped is paid."""
-        return desk.write(caller, idempotency_key, lambda words: change_payment(words, order_id, payment_method_id))
+        return desk.write_order(caller, idempotency_key, change_payment, order_id, payment_method_id, is_shipped=False)
 
     writes = [
         modify_pending_order_address,
@@ -97,7 +97,7 @@ def change_agent(desk: Desk, extra_tools: Sequence[Any] = ()) -> SubAgent:
         name="change_agent",
         description=(
             "Use when the customer wants to change an unshipped order's address, payment method or items, or their "
-            "default address, or answers this agent's question. It remembers what it was told."
+            "default address, or answers this agent's question."
         ),
         instructions=f"You handle changes to orders and to the customer's address. {GATHERING}",
         tools=[*writes, *lookup_tools(desk), read_address, *extra_tools],

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from retinue.graphs.support import accounting
+from retinue.graphs.support.described_ids import method_meant
 from retinue.graphs.support.records import Address
 from retinue.graphs.support.rules import (
     Change,
@@ -89,7 +90,7 @@ def change_payment(words: Wording, order_id: str | None, method_id: str | None) 
         if not others:
             refuse(words, _NO_OTHER_METHOD)
         ask(words.say(_WHICH_METHOD, order_id=order.order_id), "payment_method_id", choices=others)
-    if method_id == old_id:
+    if (method_id := method_meant(words.account, method_id)) == old_id:
         refuse(words, _SAME_METHOD)
     charge(words, order, own_method(words, order, method_id), amount)
     facts: dict[str, Any] = {"amount": words.money(amount, order), "method": words.method(method_id)}

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 
 from retinue.graphs.research.ranking import Similarity
 from retinue.graphs.support.accounting import recent_words
+from retinue.graphs.support.described_ids import order_meant
 from retinue.graphs.support.help_agent import or_from_pages
 from retinue.graphs.support.help_pages import HelpPages
 from retinue.graphs.support.order_system import OrderSystem
@@ -92,6 +93,24 @@ class Desk:
 
         customer = self.customer(caller)
         return (self.shop.change(customer, key, apply) if customer else None) or _unknown(caller, customer)
+
+    def write_order(
+        self,
+        caller: Caller,
+        key: str | None,
+        rule: Callable[..., Change],
+        order_id: str | None,
+        *others: Any,
+        is_shipped: bool,
+    ) -> Result | str:
+        """`write`, for a rule whose first argument is an order, which the model may name or leave out."""
+
+        def on_order(words: Wording) -> Change:
+            return rule(
+                words, order_meant(words, caller, order_id, self.waiting_reviews, is_shipped=is_shipped), *others
+            )
+
+        return self.write(caller, key, on_order)
 
 
 def needs_approval(tool: F) -> F:

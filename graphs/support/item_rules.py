@@ -5,6 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 from retinue.graphs.support import accounting, shop_rules
+from retinue.graphs.support.described_ids import variant_meant
 from retinue.graphs.support.money import paid_share, rounded, without, worth
 from retinue.graphs.support.records import Item, Order, PaymentMethod, Variant
 from retinue.graphs.support.rules import (
@@ -193,7 +194,8 @@ def _swaps(words: Wording, order: Order, items: list[Item], new_ids: Sequence[st
     if len(new_ids) != len(items):
         refuse(words, _ONE_FOR_EACH)
     swaps = []
-    for item, new_id in zip(items, new_ids, strict=True):
+    for item, given in zip(items, new_ids, strict=True):
+        new_id = variant_meant(words.account, item, given)
         product = words.account.products.get(item.product_id)
         variant = product.variants.get(new_id) if product and new_id != item.item_id else None
         if not (product and variant):

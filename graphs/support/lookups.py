@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.arguments import OrderId, Query, described
 from retinue.graphs.support.desk import Desk
+from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.keyless.addresses import WHOLE_ADDRESS
 from retinue.graphs.support.keyless.referents import with_referent
 from retinue.graphs.support.money import unrefunded, worth
@@ -33,14 +34,11 @@ def lookup_tools(desk: Desk) -> list[Any]:
         caller: Caller,
         query: Query = "",
         order_id: OrderId = None,
-        state: Annotated[State | None, described("The state that the change needs.")] = None,
-        item_ids: list[str] | None = None,
-        whole_by_default: Annotated[bool, described("Ask which items, unless the query is clear.")] = False,
+        state: Annotated[State | None, described("The state that the change needs.", hints.EMBEDDED_ONLY)] = None,
+        item_ids: Annotated[list[str] | None, described(None, hints.EMBEDDED_ONLY)] = None,
+        whole_by_default: Annotated[bool, described(None, hints.EMBEDDED_ONLY)] = False,
     ) -> dict[str, Any] | Result:
-        """Get an order's items and payments, and the customer's payment methods, by order_id or by description.
-
-        It also gives the item_ids, new_item_ids, amount and payment_method_id that the query describes.
-        """
+        """Get an order's items and payments, and the customer's payment methods, by order_id or by description."""
 
         def find(words: Wording) -> dict[str, Any]:
             fitting = [order for order in words.account.orders if _is_in(order, state)]

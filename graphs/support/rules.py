@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple, NoReturn
 
+from retinue.graphs.support.described_ids import items_meant, method_meant
 from retinue.graphs.support.money import unrefunded
 from retinue.graphs.support.records import Item, Order, Payment, PaymentMethod
 from retinue.graphs.support.wording import LONGEST_LIST, NO_SUCH_ORDER, Wording
@@ -70,7 +71,7 @@ def ask_which_items(words: Wording, order: Order) -> NoReturn:
 
 def own_items(words: Wording, order: Order, item_ids: Sequence[str] | None) -> list[Item]:
     """An id that is given twice stands for two of that item."""
-    if not item_ids:
+    if not (item_ids := items_meant(words.account, order, item_ids)):
         ask_which_items(words, order)
     left, items = unrefunded(order), []
     for item_id in item_ids:
@@ -103,7 +104,7 @@ def order_in_state(words: Wording, order_id: str | None, states: Collection[str]
 
 def own_method(words: Wording, order: Order, method_id: str | None) -> PaymentMethod:
     """The one named, or else the one that paid for the order."""
-    method_id = method_id or next(iter(refunds_due(order)), "")
+    method_id = method_meant(words.account, method_id) if method_id else next(iter(refunds_due(order)), "")
     if not method_id and not any(payment.payment_method_id for payment in order.payment_history):
         return PaymentMethod(source="unknown", id="")
     return words.account.customer.payment_methods.get(method_id) or refuse(words, _NO_SUCH_METHOD)

@@ -37,11 +37,18 @@ from retinue.nodes.spec.caller import Caller
 from retinue.nodes.spec.errors import BuildError
 from retinue.nodes.spec.instructions import Instructions, check_instructions, fixed_content, joined
 
-INSTRUCTIONS = (
-    "You are a shop's support desk. Hand each request to the sub-agent that fits, one call for each order, even if "
-    "the customer gave no order number. A question about what is possible starts no change. A sub-agent says when the "
-    "customer must sign in; after that, call it again. Answer greetings, and briefly decline anything else, yourself."
-)
+INSTRUCTIONS = """\
+You are a shop's support desk. Pass every request, answer or correction straight to the sub-agent that fits, one call \
+for each order. It finds the order itself, so never ask for an order number or make one up. Impatience is not a \
+complaint, and a question about what is possible starts no change. After a sign-in, repeat the call that needed it. \
+help_agent knows no orders and changes nothing. \
+Answer only greetings yourself, and briefly decline tasks that no shop does.
+Copy the customer's message into request unchanged:
+- For "mug came chipped, ship me a new one", call refund_agent with \
+{"request": "mug came chipped, ship me a new one", "final": true}
+- For "耳机怎么还不到，烦死了", call logistics_agent with {"request": "耳机怎么还不到，烦死了", "final": true}
+- A later message continues the same matter, however short it is. For "no wait, the blue one", call the last \
+sub-agent again with {"request": "no wait, the blue one", "final": true}"""
 TOPICS_READ = 400
 
 _shops: weakref.WeakKeyDictionary[ThreadGraphBuilder, tuple[OrderSystem, Terms]] = weakref.WeakKeyDictionary()
@@ -127,7 +134,7 @@ def _topics(pages: HelpPages | None) -> list[str]:
 
 def _instructions(terms: Terms, added: Instructions) -> Instructions:
     check_instructions("support", added)
-    own = f"{INSTRUCTIONS} The shop is called {terms.name}." if terms.name else INSTRUCTIONS
+    own = f"{INSTRUCTIONS}\nThe shop is called {terms.name}." if terms.name else INSTRUCTIONS
     if not callable(added):
         return SystemMessage(joined(own, fixed_content(added)))
 

@@ -18,17 +18,15 @@ _PENDING, _DELIVERED = hints.from_order("pending"), hints.from_order("delivered"
 
 # Looked up and never taken by its form, which house numbers and postcodes share.
 PendingOrder = Annotated[str | None, order_id(_PENDING)]
-PendingItems = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _PENDING)]
-PendingNewItems = Annotated[
-    list[str] | None, described("One variant for each of item_ids, in the same order.", _PENDING)
-]
-PendingMethod = Annotated[str | None, described(None, _PENDING)]
+PendingItems = Annotated[list[str] | None, described("Ids or names, one for each piece.", _PENDING)]
+PendingNewItems = Annotated[list[str] | None, described("For each item, the new variant's id or options.", _PENDING)]
+PendingMethod = Annotated[str | None, described("Its id or kind.", _PENDING)]
 DeliveredOrder = Annotated[str | None, order_id(hints.ORDER_NUMBER, _DELIVERED)]
-DeliveredItems = Annotated[list[str] | None, described("Repeat an id for each one of that item.", _DELIVERED)]
+DeliveredItems = Annotated[list[str] | None, described("Ids or names, one for each piece.", _DELIVERED)]
 DeliveredNewItems = Annotated[
-    list[str] | None, described("One variant for each of item_ids, in the same order.", _DELIVERED)
+    list[str] | None, described("For each item, the new variant's id or options.", _DELIVERED)
 ]
-DeliveredMethod = Annotated[str | None, described("The default is the method that paid for the order.", _DELIVERED)]
+DeliveredMethod = Annotated[str | None, described("Only if the customer names one.", _DELIVERED)]
 
 
 def modify_items_tool(desk: Desk) -> Callable[..., Result | str]:
@@ -43,10 +41,8 @@ def modify_items_tool(desk: Desk) -> Callable[..., Result | str]:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Change items of an order that has not shipped to other variants. Nothing in it can be changed afterwards."""
-        return desk.write(
-            caller,
-            idempotency_key,
-            lambda words: modify_items(words, order_id, item_ids, new_item_ids, payment_method_id),
+        return desk.write_order(
+            caller, idempotency_key, modify_items, order_id, item_ids, new_item_ids, payment_method_id, is_shipped=False
         )
 
     return modify_pending_order_items
@@ -64,10 +60,15 @@ def exchange_tool(desk: Desk) -> Callable[..., Result | str]:
         idempotency_key: str | None = None,
     ) -> Result | str:
         """Exchange items of a delivered order for other variants of the same products."""
-        return desk.write(
+        return desk.write_order(
             caller,
             idempotency_key,
-            lambda words: exchange_items(words, order_id, item_ids, new_item_ids, payment_method_id),
+            exchange_items,
+            order_id,
+            item_ids,
+            new_item_ids,
+            payment_method_id,
+            is_shipped=True,
         )
 
     return exchange_delivered_order_items

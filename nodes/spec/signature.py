@@ -13,6 +13,8 @@ from retinue.nodes.spec.errors import BuildError
 
 EXAMPLES_SENT = 3
 RESULT_OF = "x-result-of"
+UNLISTED = "x-unlisted"
+"""In a field's schema: `True` keeps the field from a language model, and a list keeps those of its keywords."""
 RESERVED_NAMES = {"supervisor", "tools", "model", "check", "approval", "run_tool", "__start__", "__end__"}
 Writes = Literal["never", "may", "always"]
 _VALID_NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
@@ -104,13 +106,15 @@ def _compact(schema: dict[str, Any], hints: bool) -> dict[str, Any]:
     if schema.get("additionalProperties") is False:
         del schema["additionalProperties"]
     if not hints:
-        schema = {key: value for key, value in schema.items() if not key.startswith("x-")}
+        unlisted = schema.get(UNLISTED, ())
+        schema = {key: value for key, value in schema.items() if not key.startswith("x-") and key not in unlisted}
         if "examples" in schema:
             schema["examples"] = schema["examples"][:EXAMPLES_SENT]
     if "properties" in schema:
         schema["properties"] = {
             name: _compact(value, hints) if isinstance(value, dict) else value
             for name, value in schema["properties"].items()
+            if hints or not isinstance(value, dict) or value.get(UNLISTED) is not True
         }
     if isinstance(schema.get("items"), dict):
         schema["items"] = _compact(schema["items"], hints)

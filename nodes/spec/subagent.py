@@ -20,14 +20,15 @@ from retinue.nodes.spec.tool import Tool, as_tool
 Grounding = Literal["auto", "always", "off"]
 
 FINAL = "final"
-_FINAL_PROPERTY = {FINAL: {"type": "boolean", "description": "True if this call's answer completes the request."}}
+_FINAL_PROPERTY = {FINAL: {"type": "boolean"}}
+"""The prompt explains it once, which is cheaper than a description in every sub-agent's schema."""
 _SEES_ATTACHMENTS = "It is shown the images and files of the user's message."
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
-    request: str = Field(description="The whole task, with every id and detail that it needs.")
+    request: str = Field(description="The whole task, in the user's words.")
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ from typing import Any
 
 from retinue.graphs.support.keyless.addresses import WHOLE_ADDRESS
 from retinue.nodes.keyless.hints import found_by, looks_like, meanings, signalled_by, whole_message
+from retinue.nodes.spec.signature import UNLISTED
 
 ORDER_NUMBER = looks_like(r"#?[A-Za-z]{0,3}-?\d{3,}")
 GIVES_AN_ADDRESS = signalled_by(WHOLE_ADDRESS)
@@ -18,6 +19,9 @@ DELIVERED_BUT_MISSING = (
 )
 FROM_ADDRESS = found_by("read_address")
 WHOLE_MESSAGE = whole_message()
+EMBEDDED_ONLY = {UNLISTED: True}
+EMBEDDED_EXAMPLES = {UNLISTED: ["examples"]}
+"""A small language model passes an example off as the customer's words."""
 
 
 def from_order(state: str, *, whole: bool = False) -> dict[str, Any]:

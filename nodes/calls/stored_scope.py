@@ -39,7 +39,7 @@ def stored_scope(context: RunContext[Agent], call: Call) -> dict[str, Any] | Non
 def restored_scope(agent: Agent, scope: dict[str, Any], store: Any) -> dict[str, Any]:
     """Entries for the config in which the call runs."""
     try:
-        given = _adapter(agent).validate_json(scope["context"]) if "context" in scope else None
+        given = context_adapter(agent).validate_json(scope["context"]) if "context" in scope else None
     except ValidationError:  # The schema has changed since. A tool that reads its context then fails.
         given = None
     return {
@@ -51,14 +51,14 @@ def restored_scope(agent: Agent, scope: dict[str, Any], store: Any) -> dict[str,
 def _as_text(agent: Agent, given: Any) -> str | None:
     """`None` where it would not come back as it is, as a client or a `SecretStr` would not."""
     try:
-        adapter = _adapter(agent)
+        adapter = context_adapter(agent)
         text = adapter.dump_json(given, by_alias=True, warnings=False).decode()
         return text if adapter.validate_json(text) == given else None
     except Exception:  # Validators and serializers are the application's own code.
         return None
 
 
-def _adapter(agent: Agent) -> TypeAdapter[Any]:
+def context_adapter(agent: Agent) -> TypeAdapter[Any]:
     schema = agent.extensions.context_schema
     # Pydantic refuses `typing.TypedDict` on Python 3.11, and such a context is a plain dictionary anyway.
     return TypeAdapter(Any if schema is None or issubclass(schema, dict) else schema)

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core.messages import AIMessage, HumanMessage
-from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 from pydantic import BaseModel
 
@@ -31,6 +30,7 @@ from retinue.nodes.text.plain_json import digest
 from retinue.web.approvals import Approval, resume_values, waiting_approvals
 from retinue.web.errors import ApiError, as_api_error, no_such_thread
 from retinue.web.quotas import Quotas
+from retinue.web.run_context import RunContexts
 
 ACCEPTED = "accepted turn"
 """The name of the note. The thread store has an index for it."""
@@ -78,7 +78,7 @@ class Turn:
 class Turns:
     def __init__(self, graph: ThreadGraph, store: ThreadStore, quotas: Quotas, *, may_edit: bool) -> None:
         self._graph, self._store, self._records, self._quotas = graph, store, store.retinue_records, quotas
-        self._may_edit = may_edit
+        self._may_edit, self._contexts = may_edit, RunContexts(graph)
         agent = graph.builder.agent
         self._application = digest(lasting_name(agent.tree.application), sorted(agent.callees))
         self._tasks: set[asyncio.Task[Any]] = set()
@@ -158,11 +158,12 @@ class Turns:
         return note, is_resend
 
     async def _run(self, thread: str, note: dict[str, Any], progress: Progress | None = None) -> Answer:
-        config: RunnableConfig = {"configurable": {"thread_id": thread, "user_id": note["user_id"]}}
         given: Any = {"messages": [_message(note["message"])]} if "message" in note else Command(resume=note["resume"])
         started, answer, is_over = time.time(), None, False
         try:
-            answer = await (self._streamed(given, config, progress) if progress else self._invoked(given, config))
+            config = {"configurable": {"thread_id": thread, "user_id": note["user_id"]}}
+            run = {"input": given, "config": config, "context": self._contexts.of(note["user_id"])}
+            answer = await (self._streamed(run, progress) if progress else self._invoked(run))
             is_over = True
         except Exception as error:
             is_over = not isinstance(error, StoreError)  # The database may be back in a moment.
@@ -171,17 +172,17 @@ class Turns:
             await asyncio.to_thread(self._settle, thread, note["user_id"], started, is_over)
         return answer or Answer(approvals=await asyncio.to_thread(waiting_approvals, self._graph, thread))
 
-    async def _streamed(self, given: Any, config: RunnableConfig, progress: Progress) -> Answer | None:
+    async def _streamed(self, run: dict[str, Any], progress: Progress) -> Answer | None:
         answer = None
-        async for event in self._graph.astream(given, config, stream_mode="custom"):
+        async for event in self._graph.astream(**run, stream_mode="custom"):
             if isinstance(event, dict) and event.get("event") in _SHOWN_EVENTS:
                 progress(event)
                 if event["event"] == "reply":
                     answer = Answer(reply=event["text"], choices=choices_in(event))
         return answer
 
-    async def _invoked(self, given: Any, config: RunnableConfig) -> Answer | None:
-        state = await self._graph.ainvoke(given, config)
+    async def _invoked(self, run: dict[str, Any]) -> Answer | None:
+        state = await self._graph.ainvoke(**run)
         last = state["messages"][-1]
         if state.get("__interrupt__") or not isinstance(last, AIMessage) or last.tool_calls:
             return None

@@ -1,13 +1,16 @@
 """Identity comes from the token alone. The model is scripted."""
 
 import time
+from dataclasses import make_dataclass
 
 import jwt
 import pytest
 from fastapi import FastAPI
+from langchain.tools import ToolRuntime
 from langgraph.checkpoint.memory import InMemorySaver
 
-from retinue import BuildError
+from retinue import BuildError, supervisor
+from retinue.testing import ScriptedModel, call
 from retinue.web import create_app
 from tests.kit import web_app
 from tests.kit.turns import on, says
@@ -97,6 +100,24 @@ def test_the_body_cannot_name_a_user(till):
     body = {"id": "1", "text": "hello", "user_id": "bob", "configurable": {"user_id": "bob"}}
     till.client("ann").post("/api/threads/t/messages", json=body).raise_for_status()
     assert till.client("sam", staff=True).reads("threads/t")["user_id"] == "ann"
+
+
+def test_a_graphs_context_gets_the_tokens_user_and_may_need_nothing_else():
+    def whoami(runtime: ToolRuntime) -> str:
+        """Name the customer."""
+        return f"{runtime.context.user_id}, {runtime.context.tier}"
+
+    def graph(*tier):
+        schema = make_dataclass("Customer", [("user_id", str), ("tier", str, *tier)])
+        model = ScriptedModel(call("whoami"), lambda request: request.last)
+        return supervisor(
+            [whoami], model=model, instructions="Help.", context_schema=schema, checkpointer=InMemorySaver()
+        )
+
+    with serving(graph("plain")) as server:
+        assert server.client("ann").says("Who am I?")["reply"] == "ann, plain"
+    with pytest.raises(BuildError, match="tier"):
+        create_app(graph(), secret=SECRET)
 
 
 def test_a_guest_gets_help_pages_and_a_ticket_and_no_order(desk):

@@ -1,5 +1,6 @@
 """Staff's routes: the inbox, reviews, tickets, take-overs, search and figures."""
 
+import re
 from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Body, Query
@@ -24,6 +25,7 @@ from retinue.web.service import Service
 
 TRACED_TURNS = 100
 _LARGEST_CURSOR = 2**62
+_ID = re.compile(r"[#\w-]*\d[\w-]*", re.ASCII)
 
 router = APIRouter(prefix="/api", tags=["staff"])
 
@@ -94,10 +96,12 @@ def read_case(service: Served, who: StaffMember, thread: str, language: Literal[
     asked = (event.data["review"] for event in service.records.events(thread, types=("review",)))
     reviews = [each for each in map(service.records.reviews.get, dict.fromkeys(asked)) if each]
     tickets = service.shop.open_tickets(None, thread) if service.shop else []
-    order_ids = [*(each.arguments.get("order_id") for each in reviews), *(each.order_id for each in tickets)]
+    # A call may leave its order out, or name it by an item. The preview always has its number.
+    order_ids = [order_id for each in reviews for order_id in _ID.findall(each.description)]
+    order_ids += [each.order_id for each in tickets if each.order_id]
     customer = None
     if service.orders and user_id:
-        customer = customer_view(service.orders, service.terms, user_id, language, [str(x) for x in order_ids if x])
+        customer = customer_view(service.orders, service.terms, user_id, language, order_ids)
     waiting = [review_view(graph, each) for each in reviews if each.is_waiting]
     return Case(reviews=waiting, tickets=tickets, customer=customer)
 

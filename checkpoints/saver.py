@@ -32,6 +32,9 @@ from retinue.nodes.spec.errors import BuildError, InputError, StoreError
 from retinue.nodes.spec.extras import how_to_install
 from retinue.nodes.text.plain_json import encodable
 
+UNLOCKED_KEY = "__retinue_unlocked"
+"""Marks the config of a write that does not hold the thread's lock. Its pruning could take a running turn's rows."""
+
 _POSTGRES_SCHEME = re.compile(r"postgres(?:ql)?(?:\+\w+)?://")
 
 
@@ -178,7 +181,7 @@ class ThreadStore(BaseCheckpointSaver[str]):
             checkpoint = config["configurable"].get(PACKER_KEY, Packer()).pack(config, checkpoint, metadata)
         with self.writing(thread):
             saved = self.database.saver.put(config, checkpoint, metadata, new_versions)
-            if starts_a_turn and is_retinue and self._keep_turns is not None:
+            if starts_a_turn and is_retinue and self._keep_turns and UNLOCKED_KEY not in config["configurable"]:
                 ordering.prune(self.database, thread, self._keep_turns)
         return saved
 

@@ -20,7 +20,7 @@ from retinue.checkpoints.caller_results import results_in, updates_without_resul
 from retinue.checkpoints.decisions import bind_decision
 from retinue.checkpoints.locks import LOCK_SECONDS, LockQueue
 from retinue.checkpoints.run import LockedThread, Run, check_owner, prepare_run, with_configurable
-from retinue.checkpoints.saver import ThreadStore
+from retinue.checkpoints.saver import UNLOCKED_KEY, ThreadStore
 from retinue.checkpoints.stored_reply import stored_reply_graph
 from retinue.nodes.agents.agent import Agent
 from retinue.nodes.agents.listener import LISTENER, listener_for
@@ -136,7 +136,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             now = super().get_state(config)
             if not (supersteps := updates_without_results(supersteps, now.values)):
                 return now.config
-        return super().bulk_update_state(config, supersteps)
+        return super().bulk_update_state(with_configurable(config, **{UNLOCKED_KEY: True}), supersteps)
 
     async def abulk_update_state(self, config: RunnableConfig, supersteps: Supersteps) -> RunnableConfig:
         await AsyncRunner().blocking(partial(self._check_writer, config))
@@ -144,7 +144,7 @@ class ThreadGraph(CompiledStateGraph[Any, Any, Any, Any]):
             now = await super().aget_state(config)
             if not (supersteps := updates_without_results(supersteps, now.values)):
                 return now.config
-        return await super().abulk_update_state(config, supersteps)
+        return await super().abulk_update_state(with_configurable(config, **{UNLOCKED_KEY: True}), supersteps)
 
     def _source(self, run: Run) -> tuple[CompiledStateGraph[Any, Any, Any, Any], Any, dict[str, Any]]:
         """The graph that makes the run's chunks, with its input and options."""

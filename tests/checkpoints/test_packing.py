@@ -1,10 +1,14 @@
 """A checkpoint is stored as its difference from its parent. None of that may show."""
 
 import random
+import zlib
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
 from retinue import InputError, open_checkpointer
+from retinue.checkpoints.dictionaries import CHECKPOINT, EVENT
 from tests.kit.stores import agent, contents, desk, look_up, said, sql, stored_bytes
 from tests.kit.turns import on, reply, says
 
@@ -53,6 +57,20 @@ def test_an_update_and_an_unbuffered_run_keep_all_of_the_state(store):
     assert (said(state["messages"]), reply(state)) == ([NOISE, "orders 1", "a", "b"], "Heard: b")
 
 
+def test_a_new_input_by_update_does_not_prune_under_a_running_turn(open_store):
+    def interfere(order: str) -> str:
+        """Look."""
+        other_worker = partial(desk(open_store(keep_turns=1)).update_state, on(), says("meanwhile"), "__input__")
+        with ThreadPoolExecutor() as pool:
+            pool.submit(other_worker).result()
+        return "shipped"
+
+    graph = desk(open_store(keep_turns=1), interfere)
+    graph.invoke(says("hello"), on())
+    assert reply(graph.invoke(says("interfere 1"), on())) == "Done: shipped"
+    assert said(graph.get_state(on()).values["messages"]) == ["hello", "interfere 1"]
+
+
 def test_a_thread_of_five_look_ups_takes_at_most_40_kb():
     url, threads = "sqlite:///threads.db", 10
     open_checkpointer(url).close()
@@ -62,3 +80,7 @@ def test_a_thread_of_five_look_ups_takes_at_most_40_kb():
         for number in range(5 * threads):
             graph.invoke(says(f"orders {1000 + number}"), on(str(number % threads)))
     assert (stored_bytes(url) - empty) / threads <= 40_000
+
+
+def test_the_dictionaries_are_those_that_stored_threads_need():
+    assert zlib.crc32(CHECKPOINT + b"|" + EVENT) == 866494967

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
-from typing import Literal
+from typing import Literal, NoReturn
 
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.money import unrefunded
@@ -97,5 +97,13 @@ def check_amount(words: Wording, order: Order, amount: Decimal, most: Decimal) -
         items = matching.items_called(words.account, order.items, text) if named else []
         prices = {order.total, order.paid, most, *(item.price for item in items)}
         if others := [each for each in named if 0 < each < most and each not in prices]:
-            choices = [words.say(_PART, amount=words.money(each, order)) for each in (*others, amount)]
-            ask(words.say(_WHICH_AMOUNT), "amount", choices=choices)
+            _ask_which_amount(words, order, [*others, amount])
+    # A preview vouches for its arguments, so no guard would warn of a sum that the model made up.
+    is_a_price = amount == most or any(item.price == amount for item in order.items)
+    if words.said and not is_a_price and not any(mentions.has_figure(text, amount) for text in words.said):
+        _ask_which_amount(words, order, [most, amount])
+
+
+def _ask_which_amount(words: Wording, order: Order, amounts: Sequence[Decimal]) -> NoReturn:
+    choices = [words.say(_PART, amount=words.money(each, order)) for each in amounts]
+    ask(words.say(_WHICH_AMOUNT), "amount", choices=choices)

@@ -1,6 +1,6 @@
 """Take a name in place of an id, so that a model can ask for a change without a look-up first.
 
-What looks like an id is never replaced, and neither is a name that fits several things or none: the rules refuse those.
+What looks like an id is never replaced. Where a name fits several things or none, the rules refuse it or ask.
 """
 
 import re
@@ -21,20 +21,26 @@ def order_meant(
 ) -> str | None:
     """With none given, the order that the customer pointed at last. `is_shipped` is the state that the change needs."""
     account = words.account
-    if given:
-        is_an_id = account.order(given) or _LOOKS_LIKE_AN_ID.search(given)
-        return given if is_an_id else _only(_orders_in(account, given)) or given
+    given = order_called(account, given) if given else None
+    # Words that are neither an id nor the customer's own, such as "your_order_id", say as little as none.
+    if given and (_is_an_id(account, given) or any(given.casefold() in text.casefold() for text in words.said)):
+        return given
     # By the time of an approval or a review the customer may have spoken of another order.
-    note = f"order meant {digest(dict(caller.arguments))}"
+    note = f"order meant {digest(dict(caller.arguments), given)}"
     if caller.was_approved:
-        return str(caller.notes.get(note) or "") or None
+        return str(caller.notes.get(note) or "") or given
     if not (found := _last_pointed_at(words, is_shipped)):
         return None
-    # Beside a review that names no order either, this call could pass for a repeat of it.
-    if any(each.user_id == caller.user_id and not each.arguments.get("order_id") for each in waiting()):
+    # Beside a review that has no order's id either, this call could pass for a repeat of it.
+    own = (each.arguments.get("order_id") or "" for each in waiting() if each.user_id == caller.user_id)
+    if not all(_is_an_id(account, str(each)) for each in own):
         return None
     caller.notes.set(note, found)
     return found
+
+
+def order_called(account: Account, given: str) -> str:
+    return given if _is_an_id(account, given) else _only(_orders_in(account, given)) or given
 
 
 def items_meant(account: Account, order: Order, given: Sequence[str] | None) -> list[str]:
@@ -61,6 +67,10 @@ def method_meant(account: Account, given: str) -> str:
     if given in account.customer.payment_methods or _LOOKS_LIKE_AN_ID.search(given):
         return given
     return matching.payment_method_described(account, given.replace("_", " ")) or given
+
+
+def _is_an_id(account: Account, given: str) -> bool:
+    return bool(account.order(given) or _LOOKS_LIKE_AN_ID.search(given))
 
 
 def _last_pointed_at(words: Wording, is_shipped: bool) -> str | None:

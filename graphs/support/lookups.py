@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from retinue.graphs.support import matching, mentions
 from retinue.graphs.support.arguments import OrderId, Query, described
+from retinue.graphs.support.described_ids import order_called
 from retinue.graphs.support.desk import Desk
 from retinue.graphs.support.keyless import hints
 from retinue.graphs.support.keyless.addresses import WHOLE_ADDRESS
@@ -64,6 +65,7 @@ def answer_on_order(
     query, _ = mentions.split_off_what_stays(words.account, query)
     if not order_id and len(several := matching.orders_named(words.account, query, preferred)) > 1:
         return Result.success("\n\n".join(map(line, several)), {"order_ids": [each.order_id for each in several]})
+    order_id = order_id and order_called(words.account, order_id)
     orders = [own_order(words, order_id)] if order_id else matching.orders_described(words.account, query, preferred)
     if not orders:
         return None

@@ -130,6 +130,12 @@ def amounts_named(text: str, whole: Decimal, currency: str) -> list[Decimal]:
     return list(dict.fromkeys(rounded(each, currency) for each in [*amounts, *[whole / 2] * bool(_HALF.search(text))]))
 
 
+def has_figure(text: str, amount: Decimal) -> bool:
+    """In any role, where `amounts_named` takes only what is surely money."""
+    numbers = (figure for figure in read_figures(text) if figure.kind in ("money", "number"))
+    return any(Decimal(each.value) / ONE == amount for each in numbers)
+
+
 def _is_asked_for(number: Figure) -> bool:
     """People leave the currency out, as in "refund me 20". A small number counts items, a long one is an id."""
     stands_alone = _ASKS_FOR.search(number.before) and _COUNTS_NOTHING.match(number.after)

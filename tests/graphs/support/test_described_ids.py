@@ -39,17 +39,34 @@ def test_a_name_stands_for_its_id(desk, tool, arguments, shown):
 @pytest.mark.parametrize(
     ("words", "arguments", "answer"),
     [
-        ("The kettle is faulty", {"order_id": "piano"}, "No such order"),
+        ("Unlike the kettle, the piano is faulty", {"order_id": "piano"}, "No such order"),
         ("The kettle and the backpack are faulty", {}, "Which order"),
         ("The kettle in order 8801 is faulty", {}, "Which order"),
         ("It is faulty", {}, "Which order"),
         ("The kettle is faulty", {"item_ids": ["lamp"]}, "does not hold"),
+        ("The kettle is faulty, I want the money", {"amount": 19.99}, "1. Refund $42.00\n2. Refund $19.99"),
     ],
 )
 def test_what_does_not_point_at_one_thing_is_not_guessed(tmp_path, words, arguments, answer):
     graph, _ = desk_on(tmp_path, *refunding(**arguments))
     state = graph.invoke(says(words), on())
     assert not pending(state) and answer in reply(state)
+
+
+@pytest.mark.parametrize(("words", "amount"), [("refund me 3", 3), ("half would do", 21), ("退二十美金就行", 20)])
+def test_an_amount_that_the_customer_gave_is_proposed(tmp_path, words, amount):
+    graph, _ = desk_on(tmp_path, *refunding(order_id="9526", amount=amount))
+    assert f"${amount}.00" in pending(graph.invoke(says(words), on()))[0]["description"]
+
+
+def test_a_look_up_takes_a_name_too(desk):
+    assert "Wuhan" in desk.asks("track_order", {"order_id": "backpack"})
+
+
+def test_a_placeholder_counts_as_no_order(tmp_path):
+    graph, _ = desk_on(tmp_path, *refunding(order_id="your_order_id"))
+    assert "order 9526" in pending(graph.invoke(says("The kettle is faulty"), on()))[0]["description"]
+    assert "order 9526 is booked" in reply(graph.invoke(decides("approve"), on()))
 
 
 def test_a_follow_up_is_about_the_same_order_and_the_subagent_remembers_in_words(tmp_path):

@@ -25,7 +25,7 @@ You handle refunds, cancellations, returns, exchanges and replacements. {GATHERI
 - For "lid is scratched, N dollars back would do", call request_refund with \
 {{"reason": "lid is scratched", "amount": N}}
 - For "mug leaks, ship me a new one", call replace_items with {{"reason": "mug leaks"}}
-- For "杯子那单不要了", call cancel_pending_order with {{"order_id": "杯子"}}"""
+- For "杯子那单不想要了", call cancel_pending_order with {{"order_id": "杯子"}}"""
 _SHIPPED, _PENDING = hints.from_order("shipped or delivered", whole=True), hints.from_order("pending", whole=True)
 _SOME_ITEMS = "Only for part of the order. Ids or names, one for each piece."
 

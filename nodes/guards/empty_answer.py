@@ -1,12 +1,14 @@
 """A sub-agent's answer must say something: not nothing, not too little, not markup, and not a stock refusal."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+
+from langchain_core.messages import AnyMessage
 
 from retinue.nodes.chat import prompts
 from retinue.nodes.chat.written_calls import MAKE_THE_CALL, is_written_call
 from retinue.nodes.guards.base import Guard, GuardContext, Verdict
-from retinue.nodes.spec.result import CANCELLED, Result
+from retinue.nodes.spec.result import CANCELLED, Result, read_result
 from retinue.nodes.text import phrases
 from retinue.nodes.text.phrases import Phrase
 from retinue.nodes.text.plain_json import dumps
@@ -50,7 +52,7 @@ class EmptyAnswer(Guard):
             return Verdict.retry(MAKE_THE_CALL, otherwise=phrases.MARKUP.say(language))
         if flaw := phrases.MARKUP if by_model and is_markup(text) else _flaw(result, self._min_length):
             return Verdict.deny(flaw.say(language))
-        if by_model and result.data == CANCELLED:  # Only the engine cancels, so the model copied this from its memory.
+        if by_model and _is_a_cancellation(result, context.messages):
             return Verdict.retry(prompts.STALE, otherwise=phrases.STALE.say(language))
         return None
 
@@ -63,6 +65,14 @@ def is_stock_refusal(message: str) -> bool:
 def is_markup(message: str) -> bool:
     """A chat template's own tags around a tool's result, copied or made up."""
     return bool(_MARKUP.search(message))
+
+
+def _is_a_cancellation(result: Result, messages: Sequence[AnyMessage]) -> bool:
+    """Only the engine cancels, so a model has copied this from its memory, as JSON or in words."""
+    remembered = (read_result(each.text) for each in messages if CANCELLED["outcome"] in each.text)
+    return result.data == CANCELLED or any(
+        each and each.data == CANCELLED and each.message == result.message.strip() for each in remembered
+    )
 
 
 def _flaw(result: Result, min_length: int) -> Phrase | None:

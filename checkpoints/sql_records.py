@@ -33,6 +33,10 @@ class ThreadInfo:
     updated: float
     signed_in: str | None = None
 
+    @property
+    def holder(self) -> str | None:
+        return self.owner or self.signed_in
+
 
 @dataclass(frozen=True)
 class Forgotten:
@@ -124,7 +128,7 @@ class SqlRecords:
         return info.owner if (info := self.thread(thread)) else None
 
     def holder(self, thread: str) -> str | None:
-        return (info.owner or info.signed_in) if (info := self.thread(thread)) else None
+        return info.holder if (info := self.thread(thread)) else None
 
     def sign_in(self, thread: str, user: str) -> str | None:
         with self._database.writing(stored_id(thread)) as execute:

@@ -138,7 +138,7 @@ class Turns:
     def _admit(self, request: TurnRequest) -> None:
         """A thread that nobody holds is the operator's, from the command line, and is not for the first comer."""
         info = self._records.thread(request.thread)
-        if (info.owner or info.signed_in) != request.user_id if info else not request.message:
+        if info.holder != request.user_id if info else not request.message:
             raise no_such_thread()
         self._quotas.count_message(request.user_id)
 

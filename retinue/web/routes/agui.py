@@ -43,7 +43,7 @@ def _request(service: Service, user_id: str, run: agui.RunAgentInput) -> TurnReq
         thread = writable_thread(run.thread_id)
     except ValueError as error:
         raise InputError(f"threadId: {error}.") from None
-    if (info := service.records.thread(thread)) and (info.owner or info.signed_in) != user_id:
+    if (info := service.records.thread(thread)) and info.holder != user_id:
         raise no_such_thread()
     message = _last_message(service, run)
     decisions = {each.interrupt_id: _decision(each) for each in run.resume or ()}

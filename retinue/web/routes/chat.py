@@ -96,7 +96,7 @@ async def read_thread(
 ) -> Any:
     def read() -> Conversation | None:
         is_staff, records = who.role == "staff", service.records
-        if (info := records.thread(thread)) is None or not (is_staff or (info.owner or info.signed_in) == who.user_id):
+        if (info := records.thread(thread)) is None or not (is_staff or info.holder == who.user_id):
             raise no_such_thread()
         is_running, newest = service.turns.is_running(thread), [each.key for each in records.events(thread, last=1)]
         if is_running and not is_staff:  # A mounted application may get no lifespan, and so do no upkeep.
